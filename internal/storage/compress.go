@@ -1,0 +1,179 @@
+package storage
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// A DamagedError reports compressed data that is cut short or corrupt.
+type DamagedError struct {
+	Format string
+	Err    error
+}
+
+func (e *DamagedError) Error() string {
+	return fmt.Sprintf("its %s data is cut short or damaged (%v): replace it with a whole copy", e.Format, e.Err)
+}
+
+type codec struct {
+	name  string
+	magic []string
+	open  func(io.Reader) (io.ReadCloser, error)
+}
+
+var codecs = []codec{
+	{"gzip", []string{"\x1f\x8b"}, func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+	{"bzip2", bzip2Magic(), func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }},
+	// pzstd starts with a skippable frame.
+	{"zstd", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, func(r io.Reader) (io.ReadCloser, error) {
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}},
+}
+
+// bzip2Magic includes the mark of the first block or of the end, because text may start with BZh.
+func bzip2Magic() (all []string) {
+	for level := '1'; level <= '9'; level++ {
+		all = append(all, "BZh"+string(level)+"1AY&SY", "BZh"+string(level)+"\x17rE8P\x90")
+	}
+	return all
+}
+
+// Content is the bytes of a file, decompressed.
+type Content struct {
+	io.Reader
+	// Compressed says whether the file is.
+	Compressed bool
+
+	file    io.ReadCloser
+	decoder io.Closer
+	base    int64
+	size    int64
+	source  recorder
+}
+
+// OpenContent opens the size bytes of a file that start at base. They are decompressed if they start
+// as gzip, bzip2 or zstd data does, whatever the file is called.
+func (f *FS) OpenContent(name string, base, size int64) (*Content, error) {
+	file, err := f.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	c := &Content{file: file, base: base, size: size}
+	if err := c.start(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return c, nil
+}
+
+func (c *Content) start() error {
+	if c.base > 0 {
+		if err := skip(c.file, c.base); err != nil {
+			return err
+		}
+	}
+	c.source = recorder{Reader: io.LimitReader(c.file, c.size)}
+	head := make([]byte, 10)
+	n, _ := io.ReadFull(&c.source, head)
+	c.Reader = io.MultiReader(bytes.NewReader(head[:n]), &c.source)
+	for _, codec := range codecs {
+		for _, magic := range codec.magic {
+			if bytes.HasPrefix(head[:n], []byte(magic)) {
+				return c.decompress(codec)
+			}
+		}
+	}
+	return c.source.err
+}
+
+func (c *Content) decompress(codec codec) error {
+	decoder, err := codec.open(bufio.NewReaderSize(c.Reader, 64<<10))
+	d := &decompressor{decoder, codec.name, &c.source}
+	if err != nil {
+		return d.blame(err)
+	}
+	c.Reader, c.decoder, c.Compressed = d, decoder, true
+	return nil
+}
+
+func skip(r io.Reader, n int64) (err error) {
+	if seeker, ok := r.(io.Seeker); ok {
+		_, err = seeker.Seek(n, io.SeekCurrent)
+	} else {
+		_, err = io.CopyN(io.Discard, r, n)
+	}
+	return err
+}
+
+// Seekable reports whether Advance is cheap.
+func (c *Content) Seekable() bool {
+	_, ok := c.file.(io.Seeker)
+	return ok && !c.Compressed
+}
+
+// Advance moves from the offset that has been reached to a later one. It returns io.EOF if the content is shorter.
+func (c *Content) Advance(from, to int64) error {
+	seeker, ok := c.file.(io.Seeker)
+	if !ok || c.Compressed || from == to {
+		return skip(c.Reader, to-from)
+	}
+	if to > c.size {
+		return io.EOF
+	}
+	c.Reader = io.LimitReader(c.file, c.size-to)
+	_, err := seeker.Seek(c.base+to, io.SeekStart)
+	return err
+}
+
+// Close closes the file.
+func (c *Content) Close() error {
+	if c.decoder != nil {
+		_ = c.decoder.Close() // Read has reported any damage
+	}
+	return c.file.Close()
+}
+
+// A recorder remembers a failure to read, which a decompressor would pass off as damage.
+type recorder struct {
+	io.Reader
+	err error
+}
+
+func (r *recorder) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		r.err = err
+	}
+	return n, err
+}
+
+type decompressor struct {
+	io.Reader
+	format string
+	source *recorder
+}
+
+func (d *decompressor) Read(p []byte) (int, error) {
+	n, err := d.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		err = d.blame(err)
+	}
+	return n, err
+}
+
+func (d *decompressor) blame(err error) error {
+	if d.source.err != nil {
+		return d.source.err
+	}
+	return &DamagedError{d.format, err}
+}
