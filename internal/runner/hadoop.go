@@ -1,0 +1,200 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"logmill/internal/input"
+	"logmill/internal/output"
+	"logmill/internal/storage"
+	"logmill/internal/streaming"
+	"logmill/internal/task"
+)
+
+// Hadoop runs the tasks under Hadoop Streaming. Each mapper gets a list of ranges, and reads them itself.
+type Hadoop struct {
+	// Mappers and Reducers are the numbers of tasks. Where one is 0, the size of the input decides.
+	Mappers, Reducers int
+	// Properties, each name=value, are passed to Hadoop.
+	Properties []string
+}
+
+// A container takes seconds to start, in which a mapper would have read a gigabyte.
+const (
+	bytesPerMapper  = 2 << 30
+	bytesPerReducer = 8 << 30
+	// fileCost is what opening a file costs, as bytes read.
+	fileCost = 1 << 20
+)
+
+func (h Hadoop) run(ctx context.Context, work Work) ([]task.Report, output.Manifest, error) {
+	if len(work.Ranges) == 0 {
+		return nil, output.NewManifest(work.Job, work.ID, 0), nil
+	}
+	r := &hadoopRun{Hadoop: h, Work: work}
+	defer r.clean()
+	reports, manifest, err := r.run(ctx)
+	if err == nil {
+		err = r.deliver()
+	}
+	return reports, manifest, err
+}
+
+type hadoopRun struct {
+	Hadoop
+	Work
+	// local is this process's own directory, and shared one that the tasks can reach.
+	local, shared string
+	// written is where the tasks write.
+	written string
+}
+
+func (r *hadoopRun) run(ctx context.Context) (reports []task.Report, manifest output.Manifest, err error) {
+	if err := r.makeDirs(); err != nil {
+		return nil, manifest, err
+	}
+	ranges := r.Ranges
+	if !storage.IsLocal(r.shared) {
+		if ranges, reports, err = stage(ctx, r.Files, ranges, storage.Join(r.shared, "input")); err != nil {
+			return nil, manifest, err
+		}
+	}
+	if len(reports) > 0 { // a file is to be held, so this pass would be thrown away
+		r.written = ""
+		return reports, manifest, nil
+	}
+	submission, err := r.prepare(ranges)
+	if err != nil {
+		return nil, manifest, err
+	}
+	if err := r.submit(ctx, submission); err != nil {
+		return nil, manifest, err
+	}
+	notes, err := output.ReadNotes[[]task.Report](r.Files, r.written, output.MapNote)
+	if err != nil {
+		return nil, manifest, err
+	}
+	manifest, err = output.Assemble(r.Files, r.written)
+	return slices.Concat(notes...), manifest, err
+}
+
+func (r *hadoopRun) makeDirs() (err error) {
+	if r.local, err = os.MkdirTemp("", "logmill-"); err != nil {
+		return err
+	}
+	root, err := r.Files.Default()
+	if err != nil {
+		return err
+	}
+	r.shared = r.local
+	if root != "" {
+		r.shared = storage.Join(root, "user", storage.User(), ".logmill", rand.Text())
+	}
+	// Streaming refuses a directory that exists, and tasks cannot reach this machine's disk.
+	if r.written = storage.Join(r.Dir, "_hadoop"); storage.IsLocal(r.Dir) {
+		r.written = storage.Join(r.shared, "output")
+	}
+	return nil
+}
+
+func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
+	s := Submission{
+		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"),
+		Inputs: []string{storage.Join(r.shared, "ranges")}, Output: r.written,
+		Reducers:    cmp.Or(r.Reducers, int(totalBytes(ranges)/bytesPerReducer)+1),
+		inputFormat: "org.apache.hadoop.mapred.lib.NLineInputFormat",
+		Properties: slices.Concat([]string{
+			streaming.InputProperty + "=ranges",
+			streaming.ErrorsProperty + "=" + storage.Join(r.shared, "errors"),
+			"stream.map.input.ignoreKey=true",
+			"mapreduce.input.lineinputformat.linespermap=1",
+			// Hadoop would judge a mapper's progress by its list, which it reads at once.
+			"mapreduce.map.speculative=false",
+			"mapreduce.fileoutputcommitter.marksuccessfuljobs=false",
+		}, tokenProperties(ranges), r.Properties),
+	}
+	list, err := r.listRanges(ranges)
+	if err != nil {
+		return s, err
+	}
+	return s, cmp.Or(os.WriteFile(s.JobFile, r.Job.ForTasks(), 0o600), r.Files.WriteFile(s.Inputs[0], list))
+}
+
+// tokenProperties let tasks on a secure cluster read from file systems that Hadoop would not think of.
+func tokenProperties(ranges []input.Range) (properties []string) {
+	var roots []string
+	for _, part := range ranges {
+		if root := storage.Root(part.Path); root != "" && !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	if len(roots) > 0 {
+		properties = append(properties, "mapreduce.job.hdfs-servers="+strings.Join(roots, "/,")+"/")
+	}
+	if tokens := os.Getenv("HADOOP_TOKEN_FILE_LOCATION"); tokens != "" {
+		properties = append(properties, "mapreduce.job.credentials.binary="+tokens)
+	}
+	return properties
+}
+
+// listRanges returns a line for each mapper, dealing them equal runs of the input.
+func (r *hadoopRun) listRanges(ranges []input.Range) ([]byte, error) {
+	weight := totalBytes(ranges) + int64(len(ranges))*fileCost
+	mappers := cmp.Or(int64(r.Mappers), weight/bytesPerMapper+1)
+	pieces := input.Split(r.Files, ranges, weight/mappers/16)
+	weight = totalBytes(pieces) + int64(len(pieces))*fileCost
+	var list bytes.Buffer
+	var dealt int64
+	for _, piece := range pieces {
+		encoded, err := json.Marshal(piece)
+		if err != nil {
+			return nil, err
+		}
+		list.Write(encoded)
+		before := dealt
+		if dealt += piece.Bytes() + fileCost; dealt*mappers/weight > before*mappers/weight {
+			list.WriteByte('\n')
+		}
+	}
+	return list.Bytes(), nil
+}
+
+// deliver moves the tables and rejects to the directory that was asked for, leaving the tasks' notes.
+func (r *hadoopRun) deliver() error {
+	if r.written == "" {
+		return nil
+	}
+	entries, err := r.Files.ReadDir(r.written)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		name := entries[i].Name()
+		from, to := storage.Join(r.written, name), storage.Join(r.Dir, name)
+		switch {
+		case input.Unfinished(name) && name != output.RejectsDir:
+		case storage.IsLocal(r.Dir):
+			err = r.Files.CopyTree(from, to)
+		default:
+			err = r.Files.Rename(from, to)
+		}
+	}
+	return err
+}
+
+func (r *hadoopRun) clean() {
+	for _, dir := range []string{r.written, r.shared, r.local} {
+		if dir == "" {
+			continue
+		}
+		if err := r.Files.RemoveAll(dir); err != nil {
+			slog.Warn(fmt.Sprintf("could not remove %s: %v", dir, err))
+		}
+	}
+}

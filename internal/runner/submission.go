@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"logmill/internal/storage"
+	"logmill/partitioner"
+)
+
+// A Submission is a Hadoop Streaming job that runs the mapper and the reducer.
+type Submission struct {
+	Name     string
+	JobFile  string
+	Inputs   []string
+	Output   string
+	Reducers int
+	// Properties, each name=value, come after logmill's own and so override them.
+	Properties []string
+
+	inputFormat string
+}
+
+// properties make text go in, a binary shuffle follow its keys' prefixes, and a task fit in 1 GiB.
+var properties = []string{
+	"stream.map.input=text",
+	"stream.map.output=rawbytes",
+	"stream.reduce.input=rawbytes",
+	"stream.reduce.output=keyonlytext",
+	"stream.jobconf.truncate.limit=20000",
+	"mapreduce.partition.binarypartitioner.left.offset=0",
+	"mapreduce.partition.binarypartitioner.right.offset=" + strconv.Itoa(partitioner.PrefixLen-1),
+	// Version 2 shows a task's files before it has committed.
+	"mapreduce.fileoutputcommitter.algorithm.version=1",
+	"mapreduce.input.fileinputformat.input.dir.recursive=true",
+	"io.file.buffer.size=131072",
+	"mapreduce.map.memory.mb=1024",
+	"mapreduce.reduce.memory.mb=1024",
+	"mapreduce.map.java.opts=-Xmx320m",
+	"mapreduce.reduce.java.opts=-Xmx400m",
+	"mapreduce.task.io.sort.mb=100",
+}
+
+// Args returns the arguments of the `hadoop` command.
+func (s Submission) Args() ([]string, error) {
+	jar, noJar := streamingJar()
+	mapper, noMapper := findProgram("mapper")
+	reducer, noReducer := findProgram("reducer")
+	if err := cmp.Or(noJar, noMapper, noReducer); err != nil {
+		return nil, err
+	}
+	args := []string{"jar", jar}
+	for _, property := range slices.Concat([]string{"mapreduce.job.name=logmill " + s.Name}, properties, s.Properties) {
+		args = append(args, "-D", property)
+	}
+	// Hadoop's local mode links these names into the working directory, and would run whatever has them already.
+	const prefix = "logmill-task-"
+	args = append(args,
+		"-files", fmt.Sprintf("%s#%smapper,%s#%[2]sreducer,%[4]s#%[2]sjob.yaml",
+			storage.LocalURI(mapper), prefix, storage.LocalURI(reducer), storage.LocalURI(s.JobFile)),
+		"-mapper", prefix+"mapper --job "+prefix+"job.yaml",
+		"-reducer", prefix+"reducer --job "+prefix+"job.yaml",
+		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
+		"-numReduceTasks", strconv.Itoa(s.Reducers),
+		"-lazyOutput")
+	if s.inputFormat != "" {
+		args = append(args, "-inputformat", s.inputFormat)
+	}
+	for _, path := range s.Inputs {
+		args = append(args, "-input", hadoopPath(path))
+	}
+	return append(args, "-output", hadoopPath(s.Output)), nil
+}
+
+// hadoopPath keeps Hadoop from looking for a local path on its default file system.
+func hadoopPath(path string) string {
+	if storage.IsLocal(path) {
+		return "file://" + path
+	}
+	return path
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command returns the Submission as a line for a POSIX shell.
+func (s Submission) Command() (string, error) {
+	args, err := s.Args()
+	line := "hadoop"
+	for _, arg := range args {
+		if !shellSafe.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		line += " " + arg
+	}
+	return line, err
+}
+
+func streamingJar() (string, error) {
+	if jar := os.Getenv("HADOOP_STREAMING_JAR"); jar != "" {
+		return filepath.Abs(jar)
+	}
+	if home := os.Getenv("HADOOP_HOME"); home != "" {
+		for _, dir := range []string{"share/hadoop/tools/lib", "../hadoop-mapreduce", "."} {
+			if jars, _ := filepath.Glob(filepath.Join(storage.EscapeGlob(home), dir, "hadoop-streaming*.jar")); len(jars) > 0 {
+				return filepath.Abs(jars[0])
+			}
+		}
+	}
+	return "", errors.New("found no Hadoop Streaming jar: set HADOOP_STREAMING_JAR to it, or HADOOP_HOME to the installation")
+}
+
+// findProgram looks beside this program, and then on PATH.
+func findProgram(name string) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
+			return beside, nil
+		}
+	}
+	found, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("found no `%s` program: put it beside logmill, as `make build` does", name)
+	}
+	return found, nil
+}

@@ -1,0 +1,96 @@
+package streaming
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"logmill/internal/frame"
+	"logmill/internal/input"
+	"logmill/internal/output"
+	"logmill/internal/task"
+)
+
+// Map reads lines, or a list of ranges, and writes the frames of the shuffle.
+func (a *Attempt) Map(ctx context.Context) error {
+	frames := bufio.NewWriterSize(a.Out, 128<<10)
+	var rejects interface {
+		Write(output.Reject) error
+		io.Closer
+	} = printedRejects{a.Err}
+	if a.tree != nil {
+		rejects = output.NewRejectWriter(a.tree, a.task)
+	}
+	ranges := property(InputProperty) == "ranges"
+	mapper := task.NewMapper(ctx, a.job, task.MapConfig{
+		Reducers: a.reducers, Memory: a.memory / 2, Digest: ranges, Reject: rejects.Write,
+		Progress: func(n int) { a.work.Add(int64(n)) },
+		Emit: func(key, states []byte) error {
+			_, err := frames.Write(frame.Append(frames.AvailableBuffer(), key, states))
+			return err
+		},
+	})
+	read := a.mapLines
+	if ranges {
+		read = a.mapRanges
+	}
+	counts, err := read(mapper)
+	if err == nil {
+		err = cmp.Or(mapper.Flush(), frames.Flush())
+	}
+	if err = cmp.Or(err, rejects.Close()); err != nil {
+		return err
+	}
+	a.count("lines", counts.Lines)
+	a.count("accepted", counts.Accepted)
+	a.count("filtered", counts.Filtered)
+	a.count("rejected", counts.Rejected)
+	a.status("read %d lines", counts.Lines)
+	return nil
+}
+
+// mapLines judges its split as it would a file: nobody else sees the reports, and the lines cannot be taken back.
+func (a *Attempt) mapLines(mapper *task.Mapper) (task.Counts, error) {
+	path := cmp.Or(property("mapreduce.map.input.file"), "standard input")
+	report, err := mapper.ReadStream(a.In, path)
+	if err != nil {
+		return task.Counts{}, err
+	}
+	later := cmp.Or(property("mapreduce.map.input.start"), "0") != "0"
+	if verdict := report.Verdict(&a.job.Input, later); verdict != "" {
+		return task.Counts{}, fmt.Errorf("%s: %s", path, verdict)
+	}
+	return report.Counts, nil
+}
+
+func (a *Attempt) mapRanges(mapper *task.Mapper) (counts task.Counts, err error) {
+	var reports []task.Report
+	for manifest := json.NewDecoder(a.In); ; {
+		var part input.Range
+		if err := manifest.Decode(&part); errors.Is(err, io.EOF) {
+			return counts, output.WriteNote(a.tree, output.MapNote, a.task, reports)
+		} else if err != nil {
+			return counts, fmt.Errorf("read the list of ranges: %w", err)
+		}
+		report, err := mapper.ReadRange(a.files, part)
+		if err != nil {
+			return counts, fmt.Errorf("%s: %w", part.Path, err)
+		}
+		counts.Add(report.Counts)
+		reports = append(reports, report)
+	}
+}
+
+// printedRejects keeps rejects when a mapper is tried by hand.
+type printedRejects struct{ to io.Writer }
+
+func (p printedRejects) Write(r output.Reject) error {
+	_, err := fmt.Fprintf(p.to, "rejected: %s: %q\n", r.Reason, r.Line)
+	return err
+}
+
+func (printedRejects) Close() error { return nil }

@@ -1,0 +1,87 @@
+// Package task holds the map and reduce loops that both engines run.
+//
+// A shuffle key is the routing prefix, the table (1 byte), the shard (2 bytes), then the key columns:
+// text ends in a NUL, which keys never hold, and numbers take 8 ordered bytes. Sorted as bytes, a reducer's
+// keys therefore come one output file at a time, each in the order of its columns.
+package task
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"logmill/internal/jobspec"
+	"logmill/internal/value"
+	"logmill/partitioner"
+)
+
+const (
+	tableAt   = partitioner.PrefixLen
+	shardAt   = tableAt + 1
+	columnsAt = shardAt + 2
+)
+
+// A router turns the keys of a mapper's groups into shuffle keys.
+type router struct {
+	job      *jobspec.Job
+	prefixes [][partitioner.PrefixLen]byte
+	key      []byte
+	digits   []byte
+}
+
+func newRouter(job *jobspec.Job, reducers int) *router {
+	r := &router{job: job}
+	for reducer := range reducers {
+		r.prefixes = append(r.prefixes, partitioner.Prefix(reducer, reducers))
+	}
+	return r
+}
+
+// appendRawText adds text to a mapper's own key. Making it safe can wait until there is one for each group.
+func appendRawText(key, text []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(key, uint32(len(text))), text...)
+}
+
+func appendRawNumber(key []byte, n int64) []byte {
+	return binary.LittleEndian.AppendUint64(key, uint64(n))
+}
+
+// route returns a shuffle key that is valid until the next call.
+func (r *router) route(table int, raw []byte) []byte {
+	t := &r.job.Tables[table]
+	key, shard := append(r.key[:0], make([]byte, columnsAt)...), 0
+	for i := range t.Keys {
+		typ := t.Keys[i].Type
+		if typ.Kind == value.Text {
+			start, length := len(key), binary.LittleEndian.Uint32(raw)
+			key, raw = value.AppendKeyText(key, raw[4:4+length], typ.Width), raw[4+length:]
+			if i == t.ShardKey {
+				shard = r.job.Shards.Place(partitioner.Key{Text: key[start:]})
+			}
+			key = append(key, 0)
+			continue
+		}
+		n := typ.KeyNumber(int64(binary.LittleEndian.Uint64(raw)))
+		key, raw = value.AppendOrdered(key, n), raw[8:]
+		if i == t.ShardKey && r.job.Shards.Count() > 1 {
+			r.digits = typ.AppendNumber(r.digits[:0], n)
+			shard = r.job.Shards.Place(partitioner.Key{Text: r.digits, Int: n})
+		}
+	}
+	key[tableAt] = byte(table)
+	binary.BigEndian.PutUint16(key[shardAt:], uint16(shard))
+	// The whole key chooses the reducer, so a busy shard spreads over all of them.
+	*(*[partitioner.PrefixLen]byte)(key) = r.prefixes[xxh3.Hash(key[columnsAt:])>>32*uint64(len(r.prefixes))>>32]
+	r.key = key
+	return key
+}
+
+// cutText returns the first of a shuffle key's columns, if it is whole text, and those after it.
+func cutText(columns []byte) (text, rest []byte, ok bool) {
+	end := bytes.IndexByte(columns, 0)
+	if end < 0 {
+		return nil, nil, false
+	}
+	return columns[:end], columns[end+1:], true
+}

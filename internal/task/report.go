@@ -1,0 +1,90 @@
+package task
+
+import (
+	"fmt"
+
+	"logmill/internal/input"
+	"logmill/internal/jobspec"
+)
+
+// Counts accounts for lines: each is accepted, filtered or rejected.
+type Counts struct {
+	Lines    int64 `json:"lines"`
+	Accepted int64 `json:"accepted"`
+	Filtered int64 `json:"filtered"`
+	Rejected int64 `json:"rejected"`
+}
+
+// Add adds other Counts.
+func (c *Counts) Add(other Counts) {
+	c.Lines += other.Lines
+	c.Accepted += other.Accepted
+	c.Filtered += other.Filtered
+	c.Rejected += other.Rejected
+}
+
+// A Report says what came of reading a file, or a piece of one.
+type Report struct {
+	File int `json:"file"`
+	Counts
+	// Blank counts the filtered lines that were empty or comments.
+	Blank int64 `json:"blank"`
+	// End is the offset that was reached.
+	End int64 `json:"end"`
+	// Earliest and Latest bound the accepted events, in microseconds since 1970. Both are 0 if there is none with a time.
+	Earliest int64     `json:"earliest"`
+	Latest   int64     `json:"latest"`
+	Sum      input.Sum `json:"sum"`
+	// Samples holds the starts of the first few rejected lines, and Reason says what was wrong with the first.
+	Samples [][]byte `json:"samples,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	// Fault says why the file could not be read, and Changed whether that is because it was rotated meanwhile.
+	Fault   string `json:"fault,omitempty"`
+	Changed bool   `json:"changed,omitempty"`
+}
+
+const (
+	maxSamples   = 5
+	maxSampleLen = 4 << 10
+	// tolerated is how many rejects a file may have, whatever their share.
+	tolerated = 100
+)
+
+// Add merges the Report of a later piece of the same file.
+func (r *Report) Add(piece Report) {
+	if piece.Accepted > 0 {
+		if r.Accepted == 0 {
+			r.Earliest, r.Latest = piece.Earliest, piece.Latest
+		}
+		r.Earliest, r.Latest = min(r.Earliest, piece.Earliest), max(r.Latest, piece.Latest)
+	}
+	r.Counts.Add(piece.Counts)
+	r.Blank += piece.Blank
+	r.End = max(r.End, piece.End)
+	r.Sum.Add(piece.Sum)
+	if r.Reason == "" {
+		r.Samples, r.Reason = piece.Samples, piece.Reason
+	}
+	if r.Fault == "" {
+		r.Fault, r.Changed = piece.Fault, piece.Changed
+	}
+}
+
+// Parsed returns the number of lines that fitted the format.
+func (r *Report) Parsed() int64 { return r.Lines - r.Blank - r.Rejected }
+
+// Verdict says why nothing should be taken from the file, or is empty if it is sound.
+// Proven says that other lines of it have parsed.
+func (r *Report) Verdict(in *jobspec.Input, proven bool) string {
+	share := float64(r.Rejected) / float64(r.Lines-r.Blank)
+	switch {
+	case r.Fault != "":
+		return r.Fault
+	case r.Rejected > 0 && r.Parsed() == 0 && !proven:
+		return fmt.Sprintf("no line fits the job's format (%s); %s", r.Reason, in.Format.Advice(r.Samples))
+	case r.Rejected > tolerated && share > in.MaxRejected:
+		return fmt.Sprintf("%d of %d lines do not fit the job's format (%s); %s; or raise input.max_rejected to load the rest without them",
+			r.Rejected, r.Lines-r.Blank, r.Reason, in.Format.Advice(r.Samples))
+	}
+	return ""
+}
