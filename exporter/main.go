@@ -1,0 +1,37 @@
+// Command exporter loads a job's output into its shards.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"logmill/internal/command"
+	"logmill/internal/console"
+)
+
+func main() { os.Exit(console.Run(jobApp, os.Args)) }
+
+var jobApp = &cli.App{
+	Name: "exporter", Usage: "load a job's output into its shards", UsageText: "exporter --job JOB --export-dir DIR [--shard N]...",
+	Flags: []cli.Flag{
+		&cli.StringFlag{Name: "job", Usage: "the job `FILE`"},
+		&cli.StringFlag{Name: "export-dir", Usage: "the `DIR` that the job wrote, local or hdfs://"},
+		&cli.IntSliceFlag{Name: "shard", Usage: "load only shard `N`; may be repeated"},
+		&cli.BoolFlag{Name: "json", Usage: "print the result as JSON"},
+	},
+	Action: func(c *cli.Context) error {
+		if c.NArg() > 0 {
+			return fmt.Errorf("unexpected argument %q: see `exporter --help`", c.Args().First())
+		}
+		if err := console.Require(c, "job", "export-dir"); err != nil {
+			return err
+		}
+		job, err := command.New(c.Context, c.String("job"), c.App.Writer, c.Bool("json"))
+		if err != nil {
+			return err
+		}
+		return job.Export(c.Context, c.String("export-dir"), c.IntSlice("shard"))
+	},
+}

@@ -1,0 +1,137 @@
+package batch
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+
+	"logmill/internal/input"
+	"logmill/internal/storage"
+)
+
+const (
+	headLen = 4 << 10
+	tailLen = 1 << 10
+)
+
+// A log is one growing sequence of lines. Rotation renames, copies and compresses it, so it is known by its content,
+// and several files may hold it at once.
+type log struct {
+	ID string `json:"id"`
+	// Offset is how much of it has been read.
+	Offset int64 `json:"offset"`
+	// Head marks its first bytes, and Tail, if known, those just before Offset.
+	Head input.Mark `json:"head"`
+	Tail input.Mark `json:"tail,omitzero"`
+	// Proven says that some of its lines have parsed.
+	Proven  bool     `json:"proven,omitempty"`
+	Members []member `json:"members"`
+	// Gone is when its last file was first missed, in seconds since 1970.
+	Gone int64 `json:"gone,omitempty"`
+}
+
+// A member is a file that held a log when it was last looked at.
+type member struct {
+	storage.File
+	// Done says that it had nothing left to read.
+	Done bool `json:"done,omitempty"`
+	// Held says why it was not read, and HeldUnder by which settings.
+	Held      string `json:"held,omitempty"`
+	HeldUnder string `json:"held_under,omitempty"`
+}
+
+// note adds or replaces a member.
+func (l *log) note(m member) {
+	l.Members = append(slices.DeleteFunc(l.Members, func(old member) bool { return old.Path == m.Path }), m)
+}
+
+// rotation matches what logrotate and its kin append to a name.
+var rotation = regexp.MustCompile(`(?:[.-](?:\d{1,3}|\d{8}|\d{10}|\d{8}-\d+|\d{4}-\d\d-\d\d(?:[-_T][\d_-]+)?))?(?:\.(?:gz|bz2|zst))?$`)
+
+// family returns the path of the live file that a file may have been rotated from.
+func family(path string) string { return path[:rotation.FindStringIndex(path)[0]] }
+
+// A candidate is a file that is new or has changed.
+type candidate struct {
+	storage.File
+	head       []byte
+	compressed bool
+	seekable   bool
+	err        error
+}
+
+func (c *candidate) probe(files *storage.FS) {
+	content, err := c.open(files, 0)
+	if c.err = err; err == nil {
+		defer content.Close()
+		c.compressed, c.seekable = content.Compressed, content.Seekable()
+		c.head, c.err = input.ReadUpTo(content, make([]byte, headLen))
+	}
+}
+
+func (c *candidate) open(files *storage.FS, offset int64) (*storage.Content, error) {
+	return input.Range{Path: c.Path, Size: c.Size, Head: input.MarkOf(c.head)}.Open(files, offset)
+}
+
+// readAt returns up to n bytes of the content.
+func (c *candidate) readAt(files *storage.FS, offset int64, n int) ([]byte, error) {
+	if offset+int64(n) <= int64(len(c.head)) {
+		return c.head[offset:][:n], nil
+	}
+	content, err := files.OpenContent(c.Path, 0, c.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	if err := content.Advance(0, offset); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return input.ReadUpTo(content, make([]byte, n))
+}
+
+// A relation is how a file's content stands to what has been read of a log.
+type relation uint8
+
+const (
+	unrelated relation = iota
+	shorter            // it starts the same, but ends before the log's Offset
+	level              // it ends there
+	longer             // it goes on
+)
+
+func (c *candidate) relate(files *storage.FS, l *log) (relation, error) {
+	if !l.Head.Starts(c.head) {
+		return unrelated, nil
+	}
+	back := min(max(int64(l.Tail.Len), 1), l.Offset)
+	data, err := c.readAt(files, l.Offset-back, int(back)+1)
+	switch {
+	case err != nil:
+		return unrelated, err
+	case int64(len(data)) < back:
+		return shorter, nil
+	case l.Tail.Len > 0 && !l.Tail.Starts(data):
+		return unrelated, nil
+	case int64(len(data)) == back:
+		return level, nil
+	}
+	return longer, nil
+}
+
+// wholeLines returns the offset at which the last ended line of a plain file ends, or from if none ends after that.
+func (c *candidate) wholeLines(files *storage.FS, from int64) (int64, error) {
+	for end, step := c.Size, int64(headLen); end > from; end, step = end-step, input.MaxLine {
+		start := max(from, end-step)
+		data, err := c.readAt(files, start, int(min(end+1, c.Size)-start)) // one more shows what follows a CR
+		if err != nil {
+			return 0, err
+		}
+		if n := input.WholeLines(data, 0); n > 0 {
+			return start + int64(n), nil
+		}
+	}
+	return from, nil
+}

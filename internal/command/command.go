@@ -1,0 +1,115 @@
+// Package command does what each command of logmill and of the exporter says, and prints the outcome.
+// Results go to standard output, and all else to the log.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"logmill/internal/jobspec"
+	"logmill/internal/runner"
+	"logmill/internal/storage"
+	"logmill/internal/suggest"
+	"logmill/partitioner"
+)
+
+// A Command holds what all commands on a job need.
+type Command struct {
+	job   *jobspec.Job
+	files *storage.FS
+	out   io.Writer
+	json  bool
+}
+
+// New reads a job file. With json, results are printed as JSON.
+func New(ctx context.Context, jobFile string, out io.Writer, json bool) (*Command, error) {
+	job, err := jobspec.Load(jobFile)
+	return &Command{job: job, files: storage.New(ctx), out: out, json: json}, err
+}
+
+// EngineOptions choose and tune an engine. Numbers left at 0 are chosen by it.
+type EngineOptions struct {
+	Name              string
+	Memory            string
+	Mappers, Reducers int
+	// Properties, each name=value, are for Hadoop.
+	Properties []string
+}
+
+// DefaultMemory is the local engine's limit.
+const DefaultMemory = "1GiB"
+
+func (o EngineOptions) check() error {
+	if o.Mappers < 0 || o.Reducers < 0 || o.Reducers > partitioner.MaxReducers {
+		return fmt.Errorf("--mappers and --reducers take a number from 1 to %d", partitioner.MaxReducers)
+	}
+	if slices.ContainsFunc(o.Properties, func(p string) bool { return !strings.Contains(p, "=") }) {
+		return errors.New("-D takes a Hadoop property: write -D name=value")
+	}
+	return nil
+}
+
+// withEngine runs work with the engine, showing its progress.
+func (o EngineOptions) withEngine(work func(runner.Engine) error) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	if o.Name == "hadoop" {
+		return work(runner.Hadoop{Mappers: o.Mappers, Reducers: o.Reducers, Properties: o.Properties})
+	}
+	if o.Name != "local" {
+		return fmt.Errorf("unknown engine %q: %s", o.Name, suggest.Among(o.Name, []string{"local", "hadoop"}))
+	}
+	const least = 16 << 20
+	memory, err := humanize.ParseBytes(o.Memory)
+	if err != nil || memory < least || memory > 1<<50 {
+		return fmt.Errorf("--memory %s: write a size of at least 16MiB, such as 512MiB or 4GiB", o.Memory)
+	}
+	// Nearly all of the heap is live until the end, so collecting early would only cost time.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(memory)))
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	bar := newBar("reading", -1, true)
+	defer bar.Close()
+	engine := runner.Local{Workers: o.Mappers, Reducers: o.Reducers, Memory: int(memory) / 4 * 3, Progress: func(n int) { _ = bar.Add(n) }}
+	if engine.Workers == 0 {
+		engine.Workers = runtime.GOMAXPROCS(0)
+	}
+	return work(engine)
+}
+
+// heldError names each file from which nothing was taken.
+func heldError(held []runner.Held) error {
+	var errs []error
+	for _, h := range held {
+		errs = append(errs, fmt.Errorf("%s is held, and none of it counted: %s", h.Path, h.Reason))
+	}
+	return errors.Join(errs...)
+}
+
+// absolute resolves paths from the command line.
+func absolute(paths []string) ([]string, error) {
+	resolved := make([]string, len(paths))
+	for i, path := range paths {
+		var err error
+		if resolved[i], err = storage.Abs(path); err != nil {
+			return nil, err
+		}
+	}
+	return resolved, nil
+}
+
+// inputs returns the paths from the command line, or else the job's.
+func (c *Command) inputs(paths []string) ([]string, error) {
+	if len(paths) > 0 {
+		return absolute(paths)
+	}
+	return c.job.Input.Paths, c.job.RequirePaths()
+}

@@ -1,0 +1,94 @@
+package command
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"logmill/internal/console"
+	"logmill/internal/load"
+	"logmill/internal/task"
+)
+
+func printJSON[T any](w io.Writer, object T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(object)
+}
+
+// printTable prints rows under a header, with the columns that hold numbers flush right.
+func printTable(w io.Writer, header []string, numeric []bool, rows [][]string) error {
+	t := table.NewWriter()
+	t.Style().Options, t.Style().Format.Header = table.Options{SeparateColumns: true, SeparateHeader: true}, text.FormatDefault
+	t.SuppressTrailingSpaces()
+	var columns []table.ColumnConfig
+	for i, right := range numeric {
+		if right {
+			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+		}
+	}
+	t.SetColumnConfigs(columns)
+	t.AppendHeader(safeRow(header))
+	for _, row := range rows {
+		t.AppendRow(safeRow(row))
+	}
+	_, err := fmt.Fprintln(w, t.Render())
+	return err
+}
+
+func safeRow(cells []string) table.Row {
+	row := make(table.Row, len(cells))
+	for i, cell := range cells {
+		row[i] = console.Safe(cell)
+	}
+	return row
+}
+
+// newBar returns a bar that shows only on a terminal. A total of -1 is unknown.
+func newBar(label string, total int64, inBytes bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionSetDescription(label), progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+}
+
+// count returns a number with its noun.
+func count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+func describeCounts(c task.Counts) string {
+	return fmt.Sprintf("%s: %s accepted, %s filtered, %s rejected",
+		count(c.Lines, "line"), humanize.Comma(c.Accepted), humanize.Comma(c.Filtered), humanize.Comma(c.Rejected))
+}
+
+// logLoad sums up a load, and returns its rows.
+func logLoad(results []load.Result) (rows int64) {
+	failed := 0
+	for _, result := range results {
+		if rows += result.Rows; result.Error != "" {
+			failed++
+		}
+	}
+	switch {
+	case failed > 0:
+		slog.Info(fmt.Sprintf("loaded %s; %d of %s failed, and will get the rest when this is run again", count(rows, "row"), failed, count(len(results), "shard")))
+	case rows == 0:
+		slog.Info("nothing to load: every shard is up to date")
+	default:
+		slog.Info(fmt.Sprintf("loaded %s into %s", count(rows, "row"), count(len(results), "shard")))
+	}
+	return rows
+}

@@ -1,0 +1,70 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// A URL is a JDBC URL of the form jdbc:kind://user:password@host:port,host:port/database?name=value.
+type URL struct {
+	// Hosts each have a port.
+	Hosts              []string
+	Database           string
+	Username, Password string
+	properties         map[string]string
+}
+
+var (
+	networkURL = regexp.MustCompile(`^jdbc:[\w:]+?://(?:([^/?]*)@)?([^/?]*)(?:/([^?]*))?(?:\?(.*))?$`)
+	hostPort   = regexp.MustCompile(`^(?:([\w.-]*)|\[([\w:.%]+)\])(?::(\d{1,5}))?$`)
+	// A database called so is a mistyped list of properties, which may hold a password.
+	notDatabase = regexp.MustCompile(`[=@]`)
+)
+
+// ParseURL reads an Address. Its errors quote none of the URL.
+func ParseURL(address Address, defaultPort string) (*URL, error) {
+	m := networkURL.FindStringSubmatch(address.URL)
+	if m == nil || notDatabase.MatchString(m[3]) {
+		return nil, errors.New("the URL is malformed: write jdbc:<kind>://host:port/database?name=value&name=value")
+	}
+	u := &URL{Database: unescape(m[3]), properties: map[string]string{}}
+	for host := range strings.SplitSeq(m[2], ",") {
+		parts := hostPort.FindStringSubmatch(host)
+		if parts == nil {
+			return nil, errors.New("the URL's host is malformed: write host, host:port or [address]:port")
+		}
+		u.Hosts = append(u.Hosts, net.JoinHostPort(cmp.Or(parts[1], parts[2], "localhost"), cmp.Or(parts[3], defaultPort)))
+	}
+	for pair := range strings.SplitSeq(m[4], "&") {
+		if name, value, _ := strings.Cut(pair, "="); name != "" {
+			u.properties[strings.ToLower(name)] = unescape(strings.ReplaceAll(value, "+", " "))
+		}
+	}
+	username, password, _ := strings.Cut(m[1], ":")
+	u.Username = cmp.Or(unescape(username), u.Get("user"), address.Username)
+	u.Password = cmp.Or(unescape(password), u.Get("password"), address.Password)
+	return u, nil
+}
+
+func unescape(text string) string {
+	if decoded, err := url.PathUnescape(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// Get returns a property, whatever the case of its name.
+func (u *URL) Get(name string) string { return u.properties[strings.ToLower(name)] }
+
+// Is reports whether a property has a value, whatever the case of either.
+func (u *URL) Is(name, value string) bool { return strings.EqualFold(u.Get(name), value) }
+
+// Name returns the URL without credentials or properties.
+func (u *URL) Name(kind string) string {
+	return fmt.Sprintf("%s://%s/%s", kind, strings.Join(u.Hosts, ","), u.Database)
+}

@@ -1,0 +1,127 @@
+package dialect
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"logmill/internal/value"
+)
+
+// ErrNoTable reports a table that does not exist.
+var ErrNoTable = errors.New("the table does not exist")
+
+// A Table is one that a database has, or should have.
+type Table struct {
+	Name    string
+	Columns []Column
+	// Unique lists the unique indexes, the primary key first.
+	Unique []Index
+	// NoRollback says that its storage has no transactions.
+	NoRollback bool
+}
+
+// A Column's Width is 0 where the database sets no limit.
+type Column struct {
+	Name string
+	value.Type
+	Nullable bool
+
+	// The rest is known only of a column that exists.
+
+	// Declared is its type in the database's words.
+	Declared string
+	// Bits is the size of an integer.
+	Bits     int
+	Unsigned bool
+	// Untyped says that it keeps numbers as numbers and text as text.
+	Untyped bool
+	// Optional says that the database fills it in if it is left out.
+	Optional bool
+	// Inexact says why the column would take two different texts for one, or refuse some. It is empty if it would not.
+	Inexact string
+}
+
+// An Index is a unique index.
+type Index struct {
+	Name    string
+	Columns []string
+	Primary bool
+	// Inexact says why it would take different values for one, or pass over some rows.
+	Inexact string
+}
+
+// Column finds a column, whatever the case of its name.
+func (t *Table) Column(name string) (Column, bool) {
+	i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+	}
+	if i < 0 {
+		return Column{}, false
+	}
+	return t.Columns[i], true
+}
+
+// AddToIndex adds a column to an index, for catalogs that give a row for each.
+func (t *Table) AddToIndex(index Index, column string) {
+	if len(t.Unique) == 0 || t.Unique[len(t.Unique)-1].Name != index.Name {
+		t.Unique = append(t.Unique, index)
+	}
+	last := &t.Unique[len(t.Unique)-1]
+	if last.Columns = append(last.Columns, column); index.Inexact != "" {
+		last.Inexact = index.Inexact
+	}
+}
+
+// Has reports whether the index holds a column.
+func (i Index) Has(column string) bool {
+	return slices.ContainsFunc(i.Columns, func(name string) bool { return strings.EqualFold(name, column) })
+}
+
+// Covers reports whether the index holds all of the columns.
+func (i Index) Covers(columns []string) bool {
+	return !slices.ContainsFunc(columns, func(name string) bool { return !i.Has(name) })
+}
+
+// Is reports whether the index tells rows apart by exactly these columns, in any order.
+func (i Index) Is(columns []string) bool {
+	return i.Inexact == "" && len(i.Columns) == len(columns) && i.Covers(columns)
+}
+
+// Names returns the names of columns.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// DigestColumn completes a primary key whose own columns are too wide for an index. It holds the first 32 hex digits
+// of the SHA-256 of their texts, joined by NULs.
+const DigestColumn = "logmill_key"
+
+// Flaw is a kind of Mismatch.
+type Flaw uint8
+
+// The flaws.
+const (
+	MissingColumn  Flaw = iota
+	WrongColumn         // it would merge, cut or refuse values
+	RequiredColumn      // it is not loaded, and has no default
+	MissingKey
+	WrongIndex // it would take different rows for one
+	NoRollback
+)
+
+// A Mismatch is one way in which a table differs from what is wanted of it.
+type Mismatch struct {
+	Flaw Flaw
+	// Column is the wanted one, or the table's own for RequiredColumn.
+	Column Column
+	Index  Index
+	// Key lists the columns that tell rows apart, for MissingKey.
+	Key []string
+	Why string
+}

@@ -1,0 +1,94 @@
+package load
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"logmill/internal/database"
+	"logmill/internal/dialect"
+	"logmill/internal/rowfile"
+	"logmill/internal/value"
+)
+
+// ledgerFormat covers the ledger's columns and the way that rows are cut into chunks.
+const ledgerFormat = 1
+
+// ledgerTable has a row for each chunk that a database holds. The chunk's transaction inserts it first,
+// so a second attempt, even a concurrent one, finds it there and loads nothing.
+var ledgerTable = func() *dialect.Table {
+	name, number := value.Type{Kind: value.Text, Width: 128}, value.Type{Kind: value.Int, Width: 9}
+	columns := []dialect.Column{
+		{Name: "job", Type: name}, {Name: "output_id", Type: name}, {Name: "table_name", Type: name},
+		{Name: "shard", Type: number}, {Name: "chunk", Type: number},
+		{Name: "chunks", Type: number}, {Name: "row_count", Type: value.Integer}, {Name: "definition", Type: name},
+		{Name: "format", Type: number}, {Name: "loaded_at", Type: value.Type{Kind: value.Timestamp}},
+	}
+	return &dialect.Table{Name: "logmill_ledger", Columns: columns, Unique: []dialect.Index{{Primary: true, Columns: dialect.Names(columns[:5])}}}
+}()
+
+// A unit is all that one output has for one table of one shard.
+type unit struct {
+	job, output, table string
+	shard              int
+}
+
+// An entry is a row of the ledger.
+type entry struct {
+	unit
+	chunk, chunks, rows int
+	definition          string
+}
+
+// errLoaded reports a chunk that the ledger has already.
+var errLoaded = errors.New("the chunk is already loaded")
+
+func (e entry) insert(ctx context.Context, db *database.DB, s *dialect.Session) error {
+	var row []byte
+	for _, text := range []string{e.job, e.output, e.table} {
+		row = append(rowfile.AppendEscaped(row, []byte(text)), '\t')
+	}
+	row = fmt.Appendf(row, "%d\t%d\t%d\t%d\t%s\t%d\t%s\n",
+		e.shard, e.chunk, e.chunks, e.rows, e.definition, ledgerFormat, time.Now().UTC().Format(value.TimestampLayout))
+	err := db.Write(ctx, s, &dialect.Write{Table: ledgerTable, Columns: ledgerTable.Columns}, rowfile.Rows{Text: row, Count: 1})
+	if err != nil && db.Classify(err) == dialect.Duplicate {
+		return errLoaded
+	}
+	return err
+}
+
+// progress is what a ledger says of a unit.
+type progress struct {
+	definition     string
+	loaded, chunks int
+}
+
+func (p progress) complete() bool { return p.chunks > 0 && p.loaded == p.chunks }
+
+// readLedger returns what a database holds of a job's outputs, or dialect.ErrNoTable.
+func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job string) (map[unit]progress, error) {
+	have, err := db.Describe(ctx, s, ledgerTable.Name)
+	if err != nil {
+		return nil, err
+	}
+	if have.NoRollback {
+		return nil, refuse("the table %s has no transactions, so a failed load could be lost. Mend it with:\n%s",
+			have.Name, db.Mend(have, ledgerTable, []dialect.Mismatch{{Flaw: dialect.NoRollback}}))
+	}
+	group := dialect.List(db, []string{"output_id", "table_name", "shard", "definition", "chunks", "format"})
+	query := fmt.Sprintf("SELECT %s, COUNT(*) FROM %s WHERE %s = %s GROUP BY %[1]s", group, db.Quote(ledgerTable.Name), db.Quote("job"), db.Placeholder(1))
+	units := map[unit]progress{}
+	return units, s.Each(ctx, func(rows *sql.Rows) error {
+		u, p, format := unit{job: job}, progress{}, 0
+		if err := rows.Scan(&u.output, &u.table, &u.shard, &p.definition, &p.chunks, &format, &p.loaded); err != nil {
+			return err
+		}
+		if format != ledgerFormat {
+			return refuse("the ledger has format %d, and this logmill reads format %d: upgrade it", format, ledgerFormat)
+		}
+		units[u] = p
+		return nil
+	}, query, job)
+}

@@ -1,0 +1,106 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"logmill/internal/aggregate"
+	"logmill/internal/dialect"
+	"logmill/internal/jobspec"
+	"logmill/internal/value"
+)
+
+var digestColumn = dialect.Column{Name: dialect.DigestColumn, Type: value.Type{Kind: value.Text, Width: 32}}
+
+// columnsOf returns the columns of a table's rows: its keys, then its measures.
+func columnsOf(t *jobspec.Table) (columns []dialect.Column) {
+	for _, key := range t.Keys {
+		columns = append(columns, dialect.Column{Name: key.Name, Type: key.Type})
+	}
+	for _, m := range t.Measures {
+		columns = append(columns, dialect.Column{Name: m.Name, Type: m.Type, Nullable: m.Op != aggregate.Sum})
+	}
+	return columns
+}
+
+// design returns the table that logmill would make.
+func design(d dialect.Dialect, t *jobspec.Table) *dialect.Table {
+	columns := columnsOf(t)
+	primary := slices.Clone(columns[:len(t.Keys)])
+	if !d.KeyFits(primary) {
+		// The leading keys that fit keep rows in order, and the digest tells the rest apart.
+		for primary = append(primary, digestColumn); !d.KeyFits(primary); {
+			primary = slices.Delete(primary, len(primary)-2, len(primary)-1)
+		}
+		columns = append(columns, digestColumn)
+	}
+	return &dialect.Table{Name: t.Name, Columns: columns, Unique: []dialect.Index{{Primary: true, Columns: dialect.Names(primary)}}}
+}
+
+// A RefusalError reports a database that must be changed, or a job that must be, before anything is loaded.
+type RefusalError struct{ Reason string }
+
+func (e *RefusalError) Error() string { return e.Reason }
+
+func refuse(format string, args ...any) error { return &RefusalError{fmt.Sprintf(format, args...)} }
+
+// A target is a table that exists and has been found fit for a job's rows.
+type target struct {
+	job *jobspec.Table
+	// write is an Upsert.
+	write dialect.Write
+	// digest says that rows need a digestColumn at their end.
+	digest bool
+	// ordered counts the leading keys by which the table keeps its rows.
+	ordered int
+}
+
+// fit checks an existing table against what a job needs of it.
+func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, error) {
+	want, columns := design(d, t), columnsOf(t)
+	keys := dialect.Names(columns[:len(t.Keys)])
+	mismatches := compareColumns(have, columns, len(keys))
+	unique := keys
+	_, digest := have.Column(digestColumn.Name)
+	hasKey := func(index dialect.Index) bool { return index.Is(unique) }
+	if digest || len(want.Columns) > len(columns) && (len(mismatches) > 0 || !slices.ContainsFunc(have.Unique, hasKey)) {
+		columns, unique, digest = append(columns, digestColumn), want.Unique[0].Columns, true
+		mismatches = compareColumns(have, columns, len(keys))
+	}
+	mismatches = append(mismatches, compareIndexes(have, columns, keys, unique)...)
+	if have.NoRollback {
+		mismatches = append(mismatches, dialect.Mismatch{Flaw: dialect.NoRollback, Why: "its storage engine has no transactions, so a failed load could count twice"})
+	}
+	if len(mismatches) > 0 {
+		var reasons strings.Builder
+		for _, m := range mismatches {
+			reasons.WriteString("\n  - " + m.Why)
+		}
+		return nil, refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, strings.TrimSpace(d.Mend(have, want, mismatches)))
+	}
+	index := have.Unique[slices.IndexFunc(have.Unique, hasKey)]
+	fitted := &target{job: t, digest: digest, write: upsertOf(t, have, columns, index)}
+	for fitted.ordered < min(len(keys), len(index.Columns)) && strings.EqualFold(keys[fitted.ordered], index.Columns[fitted.ordered]) {
+		fitted.ordered++
+	}
+	return fitted, nil
+}
+
+var merges = map[aggregate.Op]dialect.Merge{aggregate.Sum: dialect.Add, aggregate.Min: dialect.Least, aggregate.Max: dialect.Greatest}
+
+func upsertOf(t *jobspec.Table, have *dialect.Table, columns []dialect.Column, key dialect.Index) dialect.Write {
+	w := dialect.Write{Table: have, Mode: dialect.Upsert}
+	for i, wanted := range columns {
+		c, _ := have.Column(wanted.Name)
+		c.Type = wanted.Type
+		merge := dialect.Set
+		if measure := i - len(t.Keys); key.Has(c.Name) {
+			merge = dialect.Key
+		} else if measure >= 0 && measure < len(t.Measures) && !t.Replace {
+			merge = merges[t.Measures[measure].Op]
+		}
+		w.Columns, w.Merges = append(w.Columns, c), append(w.Merges, merge)
+	}
+	return w
+}

@@ -1,0 +1,187 @@
+// Package load puts rows into databases, each exactly once.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"logmill/internal/database"
+	"logmill/internal/dialect"
+	"logmill/internal/jobspec"
+	"logmill/internal/storage"
+)
+
+// Shards are the databases of a job.
+type Shards struct {
+	job *jobspec.Job
+	all []*Shard
+	// Chosen are the ones to work on: at first, all.
+	Chosen []*Shard
+	// CheckOutput, if set, vets the id of each output that a ledger has.
+	CheckOutput func(id string) error
+}
+
+// A Shard is one of them.
+type Shard struct {
+	*database.DB
+	Number int
+	server *server
+}
+
+// A server limits the work on the shards that share it.
+type server struct {
+	shards, writers chan struct{}
+
+	mu   sync.Mutex
+	down error // the failure to connect that spares its other shards the wait
+}
+
+// Access says how far Open goes towards connecting.
+type Access uint8
+
+// The kinds of access.
+const (
+	Offline Access = iota // not even the password is read
+	ReadOnly
+	ReadWrite
+)
+
+// Open reads a job's URLs and password, without connecting.
+func Open(job *jobspec.Job, files *storage.FS, access Access) (*Shards, error) {
+	if err := job.RequireShards(); err != nil {
+		return nil, err
+	}
+	address := dialect.Address{Username: job.Shards.Username, Dir: job.Dir(), ReadOnly: access != ReadWrite}
+	if job.Shards.PasswordFile != "" && access != Offline {
+		var err error
+		if address.Password, err = ReadPassword(files, job.Shards.PasswordFile); err != nil {
+			return nil, err
+		}
+	}
+	s, servers := &Shards{job: job}, map[string]*server{}
+	for number, url := range job.Shards.Connect {
+		address.URL = url
+		db, err := database.Open(address)
+		if err != nil {
+			return nil, job.ConnectError(number, err)
+		}
+		if servers[db.Server] == nil {
+			writers := job.Shards.Writers
+			if db.SingleWriter {
+				writers = 1
+			}
+			servers[db.Server] = &server{shards: make(chan struct{}, writers), writers: make(chan struct{}, writers)}
+		}
+		s.all = append(s.all, &Shard{DB: db, Number: number, server: servers[db.Server]})
+	}
+	s.Chosen = s.all
+	return s, nil
+}
+
+// ReadPassword returns the content of a password file, without the line end that editors add.
+func ReadPassword(files *storage.FS, name string) (string, error) {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return "", fmt.Errorf("read the password file: %w", err)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(data), "\uFEFF"), "\n"), "\r"), nil
+}
+
+// Choose narrows the work to some shards.
+func (s *Shards) Choose(numbers []int) error {
+	s.Chosen = nil
+	chosen := map[int]bool{}
+	for _, number := range numbers {
+		if number < 0 || number >= len(s.all) {
+			return fmt.Errorf("the job has no shard %d: choose from 0 to %d", number, len(s.all)-1)
+		}
+		if !chosen[number] {
+			s.Chosen, chosen[number] = append(s.Chosen, s.all[number]), true
+		}
+	}
+	return nil
+}
+
+// Schema returns the statements that make a shard's tables.
+func (s *Shards) Schema(shard *Shard) []string {
+	var statements []string
+	for i := range s.job.Tables {
+		statements = append(statements, shard.CreateTable(design(shard.Dialect, &s.job.Tables[i])))
+	}
+	return append(statements, shard.CreateTable(ledgerTable))
+}
+
+// A ShardError is the failure of one shard.
+type ShardError struct {
+	Shard *Shard
+	Err   error
+}
+
+func (e *ShardError) Error() string {
+	return fmt.Sprintf("shard %d (%s): %v", e.Shard.Number, e.Shard.Name, e.Err)
+}
+
+func (e *ShardError) Unwrap() error { return e.Err }
+
+// Temporary reports whether running again may succeed.
+func (e *ShardError) Temporary() bool { return e.Shard.Transient(e.Err) }
+
+// Each works on the chosen shards, a few of each server at a time, and returns the error of each.
+// One that fails or hangs holds up no other server's.
+func (s *Shards) Each(ctx context.Context, work func(i int, shard *Shard) error) []error {
+	errs := make([]error, len(s.Chosen))
+	var group sync.WaitGroup
+	for _, shard := range s.Chosen {
+		shard.server.down = nil
+	}
+	for i, shard := range s.Chosen {
+		group.Go(func() {
+			shard.server.shards <- struct{}{}
+			defer func() { <-shard.server.shards }()
+			defer shard.Release()
+			err := cmp.Or(ctx.Err(), shard.server.outage(nil))
+			if err == nil {
+				err = work(i, shard)
+			}
+			if _, connecting := errors.AsType[*database.ConnectError](err); connecting && errors.Is(err, context.DeadlineExceeded) {
+				_ = shard.server.outage(err)
+			}
+			if err != nil {
+				errs[i] = &ShardError{shard, err}
+			}
+		})
+	}
+	group.Wait()
+	return errs
+}
+
+// outage records a failure to connect, if it is given one, and returns the first.
+func (s *server) outage(err error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.down = cmp.Or(s.down, err)
+	return s.down
+}
+
+// retry repeats work that a deadlock or a lost connection stopped. The work must be safe to repeat.
+func retry(ctx context.Context, db *database.DB, work func() error) error {
+	const attempts = 6
+	for attempt, pause := 1, 50*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
+		began := time.Now()
+		err := work()
+		// What took long to fail has been waited for enough.
+		if err == nil || !db.Transient(err) || attempt == attempts || attempt > 1 && time.Since(began) > 4*time.Second {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause):
+		}
+	}
+}
