@@ -141,6 +141,7 @@ func (t *Table) insert(key []byte) uint64 {
 func (t *Table) grow() {
 	old := t.slots
 	t.slots = make([]uint64, 2*len(old))
+	clear(t.slots) // a fresh page that is read before it is written faults twice
 	shift, mask := t.shift(), uint64(len(t.slots)-1)
 	for _, slot := range old {
 		if slot != 0 {

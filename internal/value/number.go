@@ -2,7 +2,9 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"time"
 )
@@ -71,6 +73,16 @@ func (t Type) ParseNumber(text []byte) (n int64, ok bool) {
 
 // ScanDigits reads the digits that text starts with. Their length is 0 if there are none or they overflow.
 func ScanDigits(text []byte) (n int64, length int) {
+	if len(text) >= 8 { // most numbers are shorter, and take no branch on their length this way
+		word := binary.LittleEndian.Uint64(text) ^ 0x3030303030303030
+		if others := (word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0; others != 0 {
+			length = bits.TrailingZeros64(others) / 8
+			word <<= 64 - 8*length
+			word = (word*10 + word>>8) & 0x00FF00FF00FF00FF
+			word = (word*100 + word>>16) & 0x0000FFFF0000FFFF
+			return int64(uint32(word*10000 + word>>32)), length
+		}
+	}
 	var u uint64
 	for length < len(text) && text[length]-'0' <= 9 {
 		u = u*10 + uint64(text[length]-'0')

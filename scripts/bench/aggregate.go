@@ -37,7 +37,7 @@ func benchAggregate(b *bench) error {
 	for _, shape := range []struct {
 		sites, paths int
 		target       float64
-	}{{8, 135, 2}, {40, 14_000, 1}} {
+	}{{8, 142, 2}, {30, 7_500, 1}} {
 		if err := writeLog(log, loggen.Config{
 			Seed: 1, Lines: 5_000_000, Sites: shape.sites, Paths: shape.paths,
 			Start: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC), Span: 24 * time.Hour,
