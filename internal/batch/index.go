@@ -89,8 +89,9 @@ func (x *index) indexContent() {
 // matchInode claims a file that has grown or been renamed. One that has shrunk was truncated, and starts a new log.
 func (x *index) matchInode(files *storage.FS, c *candidate) bool {
 	return slices.ContainsFunc(x.byInode[c.Inode], func(t *tracked) bool {
-		// A deleted file's inode soon passes to another.
-		return t.log.Offset > 0 && !t.isPresent() && t.claim(files, c, false)
+		// A deleted file's inode soon passes to another, so a log that has other files follows it only under its old name.
+		stayed := slices.ContainsFunc(t.log.Members, func(m member) bool { return m.Inode == c.Inode && m.Path == c.Path })
+		return t.log.Offset > 0 && (stayed || !t.isPresent()) && t.claim(files, c, false)
 	})
 }
 
@@ -128,7 +129,8 @@ func (t *tracked) mayBeCopiedTo(c *candidate) bool {
 	}
 	// Nothing is known of it but what its files start with.
 	return slices.ContainsFunc(t.longer, func(other *candidate) bool {
-		return bytes.HasPrefix(other.head, c.head) || bytes.HasPrefix(c.head, other.head)
+		n := min(len(c.head), len(other.head))
+		return n > 0 && bytes.Equal(c.head[:n], other.head[:n])
 	})
 }
 

@@ -113,7 +113,7 @@ func (c *candidate) relate(files *storage.FS, l *log) (relation, error) {
 		return unrelated, err
 	case int64(len(data)) < back:
 		return shorter, nil
-	case l.Tail.Len > 0 && !l.Tail.Starts(data):
+	case !l.Tail.Starts(data):
 		return unrelated, nil
 	case int64(len(data)) == back:
 		return level, nil

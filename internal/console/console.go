@@ -131,20 +131,18 @@ func (h handler) Handle(_ context.Context, r slog.Record) error {
 		text += " " + attr.String()
 		return true
 	})
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = Safe(line)
-	}
-	_, err := io.WriteString(h.to, strings.Join(lines, "\n")+"\n")
+	_, err := io.WriteString(h.to, escape(text, "\n\t")+"\n")
 	return err
 }
 
 // Safe spells out the characters of text that a terminal would obey rather than show.
-func Safe(text string) string {
+func Safe(text string) string { return escape(text, "") }
+
+func escape(text, except string) string {
 	var safe strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) && !strings.ContainsRune(except, r) || unicode.Is(unicode.Bidi_Control, r) {
 			for _, c := range []byte(text[:size]) {
 				fmt.Fprintf(&safe, `\x%02X`, c)
 			}

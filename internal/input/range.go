@@ -64,8 +64,10 @@ type Mark struct {
 // MarkOf returns the Mark of data.
 func MarkOf(data []byte) Mark { return Mark{len(data), xxh3.Hash(data)} }
 
-// Starts reports whether data starts with what was marked.
-func (m Mark) Starts(data []byte) bool { return len(data) >= m.Len && MarkOf(data[:m.Len]) == m }
+// Starts reports whether data starts with what was marked. Anything starts with the zero Mark.
+func (m Mark) Starts(data []byte) bool {
+	return m.Len == 0 || len(data) >= m.Len && MarkOf(data[:m.Len]) == m
+}
 
 // ErrChanged reports a file that was rotated, replaced or truncated after it was listed.
 var ErrChanged = errors.New("it changed while it was being read: run again")
@@ -112,7 +114,7 @@ func (r Range) position(content *storage.Content, offset int64) error {
 	switch {
 	case err != nil:
 		return err
-	case r.Head.Len > 0 && !r.Head.Starts(head):
+	case !r.Head.Starts(head):
 		return ErrChanged
 	case offset < int64(len(head)):
 		content.Reader = io.MultiReader(bytes.NewReader(head[offset:]), content.Reader)

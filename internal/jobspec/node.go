@@ -1,21 +1,13 @@
 package jobspec
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-
 	"logmill/internal/suggest"
 )
-
-// maxNodes bounds a document with its aliases written out.
-const maxNodes = 1 << 20
 
 type nodeKind uint8
 
@@ -54,92 +46,6 @@ func (n *node) wrap(err error) error {
 		return nil
 	}
 	return n.errorf("%s: %v", n.key, err)
-}
-
-func parseYAML(source []byte) (*node, error) {
-	file, err := parser.ParseBytes(source, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		// The library's own text quotes the lines around, which may hold a password.
-		return nil, &Error{Line: syntax.GetToken().Position.Line, Message: syntax.GetMessage() +
-			": indent with spaces, and put a value that starts with punctuation or holds ': ' in single quotes"}
-	} else if err != nil {
-		return nil, err
-	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil })
-	if len(documents) != 1 {
-		return nil, &Error{Line: 1, Message: "a job file holds one job, with name, input, state, shards and tables"}
-	}
-	c := converter{anchors: map[string]ast.Node{}}
-	root, err := c.convert(documents[0].Body)
-	if err == nil {
-		root.key, root.line = "the job", 1
-	}
-	return root, err
-}
-
-type converter struct {
-	anchors map[string]ast.Node
-	nodes   int
-}
-
-func (c *converter) convert(from ast.Node) (*node, error) {
-	n := &node{line: from.GetToken().Position.Line}
-	if c.nodes++; c.nodes > maxNodes {
-		return nil, n.errorf("the aliases expand to over %d values: write fewer", maxNodes)
-	}
-	switch v := from.(type) {
-	case *ast.NullNode:
-	case *ast.AnchorNode:
-		delete(c.anchors, v.Name.String()) // so that it cannot hold itself
-		defer func() { c.anchors[v.Name.String()] = v.Value }()
-		return c.convert(v.Value)
-	case *ast.AliasNode:
-		if target, ok := c.anchors[v.Value.String()]; ok {
-			return c.convert(target)
-		}
-		return nil, n.errorf("no anchor is called %s: put a value that starts with * in quotes", v.Value)
-	case *ast.TagNode:
-		return nil, n.errorf("YAML takes a leading ! for a tag: put the value in single quotes")
-	case *ast.LiteralNode:
-		n.kind, n.text = scalar, v.Value.Value
-	case *ast.SequenceNode:
-		n.kind = list
-		for _, item := range v.Values {
-			child, err := c.convert(item)
-			if err != nil {
-				return nil, err
-			}
-			n.children = append(n.children, child)
-		}
-	case *ast.MappingNode:
-		n.kind = mapping
-		return n, c.addPairs(n, v.Values)
-	default:
-		n.kind, n.text = scalar, from.GetToken().Value
-	}
-	return n, nil
-}
-
-func (c *converter) addPairs(n *node, pairs []*ast.MappingValueNode) error {
-	for _, pair := range pairs {
-		child, err := c.convert(pair.Value)
-		if err != nil {
-			return err
-		}
-		child.key, child.line = pair.Key.GetToken().Value, pair.Key.GetToken().Position.Line
-		added := []*node{child}
-		if pair.Key.IsMergeKey() && child.kind == mapping {
-			added = child.children
-		}
-		for _, a := range added {
-			if i := slices.IndexFunc(n.children, func(old *node) bool { return old.key == a.key }); i < 0 {
-				n.children = append(n.children, a)
-			} else if a == child { // the parser refuses repeated keys, so this overrides a merged one
-				n.children[i] = a
-			}
-		}
-	}
-	return nil
 }
 
 // get returns the value of a key. An absent one is null, at its parent's line.

@@ -1,7 +1,6 @@
 package jobspec
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -46,7 +45,6 @@ func Parse(source []byte, file string) (*Job, error) {
 		return nil, err
 	}
 	job := &Job{File: absolute, Zone: time.UTC}
-	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 	if job.document, err = parseYAML(source); err == nil {
 		err = job.read(job.document)
 	}

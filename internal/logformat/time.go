@@ -71,19 +71,19 @@ func (p *Parser) layoutTime(layout, text string) (int64, bool) {
 
 // scanCalendarTime reads the time that rest starts with, in any of the step's layouts, and returns its length or -1.
 func (p *Parser) scanCalendarTime(s *step, rest []byte) (micros int64, length int) {
-	length = s.after.index(rest, s.shortest)
-	if length < 0 {
-		return 0, -1
-	}
-	if s.lastText != "" && s.lastText == string(rest[:length]) {
-		return s.lastTime, length
-	}
-	text := string(rest[:length])
-	for _, layout := range s.layouts {
-		if micros, ok := p.layoutTime(layout, text); ok {
-			unit := value.Pow10(microDigits - s.typ.Scale)
-			s.lastText, s.lastTime = text, micros-(micros%unit+unit)%unit
+	// What follows a time may also lie within it, as a space does. No time is much longer than the shortest.
+	const slack = 24
+	for length = s.after.index(rest, s.shortest); length >= 0 && length <= s.shortest+slack; length = s.after.index(rest, length+1) {
+		if s.lastText != "" && s.lastText == string(rest[:length]) {
 			return s.lastTime, length
+		}
+		text := string(rest[:length])
+		for _, layout := range s.layouts {
+			if micros, ok := p.layoutTime(layout, text); ok {
+				unit := value.Pow10(microDigits - s.typ.Scale)
+				s.lastText, s.lastTime = text, micros-(micros%unit+unit)%unit
+				return s.lastTime, length
+			}
 		}
 	}
 	return 0, -1

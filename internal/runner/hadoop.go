@@ -108,7 +108,7 @@ func (r *hadoopRun) makeDirs() (err error) {
 
 func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
 	s := Submission{
-		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"),
+		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"), links: r.local,
 		Inputs: []string{storage.Join(r.shared, "ranges")}, Output: r.written,
 		Reducers:    cmp.Or(r.Reducers, int(totalBytes(ranges)/bytesPerReducer)+1),
 		inputFormat: "org.apache.hadoop.mapred.lib.NLineInputFormat",

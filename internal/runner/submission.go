@@ -27,6 +27,8 @@ type Submission struct {
 	Properties []string
 
 	inputFormat string
+	// links, if set, is a directory in which to give the programs plainer paths.
+	links string
 }
 
 // properties make text go in, a binary shuffle follow its keys' prefixes, and a task fit in 1 GiB.
@@ -52,20 +54,16 @@ var properties = []string{
 // Args returns the arguments of the `hadoop` command.
 func (s Submission) Args() ([]string, error) {
 	jar, noJar := streamingJar()
-	mapper, noMapper := findProgram("mapper")
-	reducer, noReducer := findProgram("reducer")
-	if err := cmp.Or(noJar, noMapper, noReducer); err != nil {
+	files, noFiles := s.files()
+	if err := cmp.Or(noJar, noFiles); err != nil {
 		return nil, err
 	}
 	args := []string{"jar", jar}
 	for _, property := range slices.Concat([]string{"mapreduce.job.name=logmill " + s.Name}, properties, s.Properties) {
 		args = append(args, "-D", property)
 	}
-	// Hadoop's local mode links these names into the working directory, and would run whatever has them already.
-	const prefix = "logmill-task-"
 	args = append(args,
-		"-files", fmt.Sprintf("%s#%smapper,%s#%[2]sreducer,%[4]s#%[2]sjob.yaml",
-			storage.LocalURI(mapper), prefix, storage.LocalURI(reducer), storage.LocalURI(s.JobFile)),
+		"-files", files,
 		"-mapper", prefix+"mapper --job "+prefix+"job.yaml",
 		"-reducer", prefix+"reducer --job "+prefix+"job.yaml",
 		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
@@ -78,6 +76,34 @@ func (s Submission) Args() ([]string, error) {
 		args = append(args, "-input", hadoopPath(path))
 	}
 	return append(args, "-output", hadoopPath(s.Output)), nil
+}
+
+// prefix starts the names of a task's files. Hadoop's local mode links them into the working directory,
+// and would run whatever has such a name already.
+const prefix = "logmill-task-"
+
+// unshippable matches what Hadoop takes for part of a URI in -files, however it is escaped.
+var unshippable = regexp.MustCompile(`[\s"#%,<>?\[\\\]^{|}*` + "`]")
+
+// files returns the list of what every task needs.
+func (s Submission) files() (string, error) {
+	mapper, noMapper := findProgram("mapper")
+	reducer, noReducer := findProgram("reducer")
+	if err := cmp.Or(noMapper, noReducer); err != nil {
+		return "", err
+	}
+	var list []string
+	for _, file := range [][2]string{{mapper, "mapper"}, {reducer, "reducer"}, {s.JobFile, "job.yaml"}} {
+		path, name := file[0], prefix+file[1]
+		if link := filepath.Join(s.links, "link-"+name); s.links != "" && unshippable.MatchString(path) && os.Symlink(path, link) == nil {
+			path = link
+		}
+		if bad := unshippable.FindString(path); bad != "" {
+			return "", fmt.Errorf("%s cannot be sent to Hadoop, because its path holds %q: move it", path, bad)
+		}
+		list = append(list, "file://"+path+"#"+name)
+	}
+	return strings.Join(list, ","), nil
 }
 
 // hadoopPath keeps Hadoop from looking for a local path on its default file system.

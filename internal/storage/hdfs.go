@@ -102,6 +102,14 @@ func (v hdfsVolume) MkdirAll(name string) error { return v.Client.MkdirAll(name,
 
 type hdfsWriter struct{ *hdfs.FileWriter }
 
+// Write passes over an empty slice, for which the client would start a block that it can never complete.
+func (w hdfsWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	return w.FileWriter.Write(p)
+}
+
 // Close waits for the NameNode to hear of the last block, as Hadoop's client does.
 func (w hdfsWriter) Close() error {
 	for pause := time.Millisecond; ; pause *= 2 {

@@ -34,11 +34,6 @@ func HadoopCommand(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// LocalURI spells a local path for a Hadoop option that parses URIs and splits at commas.
-func LocalURI(name string) string {
-	return "file://" + strings.NewReplacer(",", "%2C").Replace((&url.URL{Path: name}).EscapedPath())
-}
-
 // shell is a volume that runs `hadoop fs` for each operation.
 type shell struct {
 	ctx  context.Context
@@ -106,7 +101,7 @@ func (s *shell) upload(from, to string) error {
 	}
 	args := []string{"-put", "-f"}
 	for _, entry := range entries {
-		args = append(args, LocalURI(filepath.Join(from, entry.Name())))
+		args = append(args, (&url.URL{Scheme: "file", Path: filepath.Join(from, entry.Name())}).String())
 	}
 	return s.run(to, append(args, s.existing(to))...)
 }

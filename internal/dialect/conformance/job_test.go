@@ -1,0 +1,299 @@
+package conformance
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"logmill/internal/input"
+	"logmill/internal/jobspec"
+	"logmill/internal/load"
+	"logmill/internal/output"
+	"logmill/internal/runner"
+	"logmill/internal/storage"
+	"logmill/internal/testenv"
+)
+
+const pages = `
+    keys: {day: day(time), path: path}
+    measures: {hits: count(), bytes: sum(bytes), spent: sum(duration), least: min(bytes), last: max(time)}`
+
+// A rig loads lines of the form `time path bytes duration` into one table, called t.
+type rig struct {
+	*testing.T
+	job *jobspec.Job
+}
+
+func newRig(t *testing.T, table string, urls ...string) rig {
+	job, err := jobspec.Parse(fmt.Appendf(nil, `
+name: test
+input: {format: '$time_iso8601 "$uri" $body_bytes_sent $request_time'}
+shards: {key: path, function: crc32, connect: ["%s"]}
+tables:
+  t:%s`, strings.Join(urls, `", "`), table), "job.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rig{t, job}
+}
+
+func line(path string, bytes int) string {
+	return fmt.Sprintf("2025-03-03T10:00:00Z \"%s\" %d 0.1\n", path, bytes)
+}
+
+func manyLines(from, to int) string {
+	var lines strings.Builder
+	for n := from; n < to; n++ {
+		lines.WriteString(line(fmt.Sprint("/", n), 1))
+	}
+	return lines.String()
+}
+
+func (r rig) aggregate(lines string, reducers int) load.Output {
+	r.Helper()
+	dir, files := r.TempDir(), storage.New(r.Context())
+	log, out := storage.File{Path: filepath.Join(dir, "log"), Size: int64(len(lines))}, filepath.Join(dir, "out")
+	if err := os.WriteFile(log.Path, []byte(lines), 0o666); err != nil {
+		r.Fatal(err)
+	}
+	result, err := runner.Aggregate(r.Context(), runner.Local{Workers: 2, Reducers: reducers, Memory: 64 << 20},
+		runner.Work{Job: r.job, Files: files, Ranges: input.Whole([]storage.File{log}), Dir: out})
+	if err != nil || result.Rejected > 0 || len(result.Held) > 0 {
+		r.Fatalf("%+v (%v)", result, err)
+	}
+	return load.Output{ID: result.Manifest.ID, Path: out, Tables: result.Manifest.Tables, Open: func() (*output.Dir, error) { return output.Open(files, out) }}
+}
+
+func (r rig) load(o load.Output) (rows int64, err error) {
+	shards, err := load.Open(r.job, storage.New(r.Context()), load.ReadWrite)
+	if err != nil {
+		return 0, err
+	}
+	results, err := shards.Load(r.Context(), []load.Output{o})
+	for _, result := range results {
+		rows += result.Rows
+	}
+	return rows, err
+}
+
+func (r rig) mustLoad(lines string, wantRows int64) {
+	r.Helper()
+	if rows, err := r.load(r.aggregate(lines, 2)); err != nil || rows != wantRows {
+		r.Fatalf("loaded %d rows, want %d: %v", rows, wantRows, err)
+	}
+}
+
+func TestMeasuresMergeOnce(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, pages, db.URL)
+		first := line("/a", 10) + "2025-03-03T10:00:05Z \"/b\" - -\n" + line("/c", 3)
+		second := "2025-03-03T09:00:00Z \"/a\" 4 0.2\n" + line("/b", 7) + "2025-03-03T11:00:00Z \"/c\" - -\n" + "2025-03-03T11:00:00Z \"/d\" - -\n"
+		r.mustLoad(first, 3)
+		r.mustLoad(second, 4)
+		r.mustLoad(first, 0)
+		query := "SELECT day, path, hits, bytes, CASE WHEN spent IN (0, 0.1, 0.3) THEN 'exact' END, " + db.Quote("least") + ", last FROM t ORDER BY path"
+		db.Expect(query,
+			"2025-03-03|/a|2|14|exact|4|2025-03-03 10:00:00", "2025-03-03|/b|2|7|exact|7|2025-03-03 10:00:05",
+			"2025-03-03|/c|2|3|exact|3|2025-03-03 11:00:00", "2025-03-03|/d|1|0|exact|NULL|2025-03-03 11:00:00")
+
+		newRig(t, pages+"\n    merge: replace", db.URL).mustLoad(line("/a", 99), 1)
+		db.Expect("SELECT path, hits, bytes FROM t WHERE path < '/c' ORDER BY path", "/a|1|99", "/b|2|7")
+	})
+}
+
+var awkwardPaths = map[string]string{
+	`/Menu`: "/Menu", `/menu`: "/menu", `/menu `: `/menu\x20`, `/m\xC3\xA9nu`: "/ménu", `/me\xCC\x81nu`: "/me\u0301nu", `/\xF0\x9F\x9A\xB2`: "/🚲", `/\xF0\x9F\x9A\xB3`: "/🚳",
+	`/caf\xE9`: `/caf\xE9`, `/caf\xE8`: `/caf\xE8`, `/\x00`: `/\x00`, `\\N`: `\N`, `null`: "null", `-`: "-", `007`: "007", `7`: "7", `/x\ty\nz\r\\`: "/x\ty\nz\r\\",
+	`/\x1A\x01`: "/\x1a\x01", `/'); DROP TABLE t; --`: "/'); DROP TABLE t; --", `/\\'?$1`: `/\'?$1`, `\\.`: `\.`, strings.Repeat(`\xF0\x9F\x9A\xB2`, 255): strings.Repeat("🚲", 255),
+}
+
+func checkAwkwardKeys(t *testing.T, db *testenv.DB) {
+	r, lines := newRig(t, pages, db.URL), manyLines(0, 1000) // enough for the bulk path
+	for logged := range awkwardPaths {
+		lines += line(logged, 5)
+	}
+	r.mustLoad(lines, int64(1000+len(awkwardPaths)))
+	r.mustLoad(lines+"\n", int64(1000+len(awkwardPaths))) // and now as an upsert
+	got := map[string]bool{}
+	for _, path := range db.Rows("SELECT path FROM t WHERE hits = 2 AND bytes = 10") {
+		got[path] = true
+	}
+	for _, want := range awkwardPaths {
+		if !got[want] {
+			t.Errorf("%q was not stored as it is, with its two hits", want)
+		}
+	}
+}
+
+func TestAwkwardKeysSurvive(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) { checkAwkwardKeys(t, testenv.NewDB(t, kind)) })
+}
+
+func TestMySQLServerSettings(t *testing.T) {
+	for _, kind := range []string{"mysql", "mariadb"} {
+		for _, setting := range []string{"local_infile = 0", "local_infile = 1", "sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'", "sql_mode = ''"} {
+			t.Run(kind+"/"+setting, func(t *testing.T) {
+				db := testenv.NewDB(t, kind)
+				db.SetGlobal(setting)
+				loads := func() string { return db.Rows("SHOW GLOBAL STATUS LIKE 'Com_load'")[0] }
+				before := loads()
+				checkAwkwardKeys(t, db)
+				if used, allowed := loads() != before, db.Rows("SELECT @@local_infile")[0] == "1"; used != allowed {
+					t.Errorf("LOAD DATA was used: %t; it is allowed: %t", used, allowed)
+				}
+			})
+		}
+	}
+}
+
+func TestKeysTooWideForAnIndex(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, "\n    keys: {day: day(time), a: path, b: path, c: path, path: {value: path, width: 4000}}\n    measures: {hits: count()}", db.URL)
+		var long strings.Builder
+		for n := range 900 { // it must not compress well
+			fmt.Fprintf(&long, "%x", n*7919%65521)
+		}
+		lines := manyLines(0, 600) + line(long.String()+"1", 1) + line(long.String()+"2", 1)
+		r.mustLoad(lines, 602)
+		r.mustLoad(lines+"\n", 602)
+		db.Expect("SELECT count(*), min(hits), max(hits), max(length(path)) FROM t", fmt.Sprint("602|2|2|", long.Len()+1))
+	})
+}
+
+func TestChunksDoNotDependOnReducersOrRaces(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, pages, db.URL)
+		r.mustLoad(manyLines(0, 10), 10)
+		lines := manyLines(0, 110_000)
+		var group sync.WaitGroup
+		for _, o := range []load.Output{r.aggregate(lines, 1), r.aggregate(lines, 5), r.aggregate(lines+"\n", 3)} {
+			group.Go(func() {
+				if _, err := r.load(o); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+		db.Expect("SELECT hits, count(*) FROM t GROUP BY hits ORDER BY hits", "2|109990", "3|10")
+	})
+}
+
+func TestAFailedChunkLeavesNothing(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, pages, db.URL)
+		r.mustLoad(line("/z", 1<<63-1), 1)
+		o := r.aggregate(manyLines(0, 1000)+line("/z", 1), 2)
+		if _, err := r.load(o); err == nil {
+			t.Fatal("a sum overflowed unnoticed")
+		}
+		db.Expect("SELECT path, bytes FROM t", "/z|9223372036854775807")
+		db.Exec("DELETE FROM t")
+		if rows, err := r.load(o); rows != 1001 || err != nil {
+			t.Errorf("once mended, it loads %d rows (%v)", rows, err)
+		}
+	})
+}
+
+func TestALostConnectionCountsOnce(t *testing.T) {
+	for _, kind := range testenv.Kinds[1:] {
+		for name, fate := range map[string]testenv.Fate{"before": testenv.CutBefore, "after": testenv.CutAfter} {
+			t.Run(kind+"/"+name+" commit", func(t *testing.T) {
+				db, cuts := testenv.NewDB(t, kind), 0
+				newRig(t, pages, db.URL).mustLoad(strings.Repeat(line("/a", 1), 10), 1)
+				r := newRig(t, pages, db.Proxied(func(sent []byte) testenv.Fate {
+					if cuts > 0 || !bytes.Contains(bytes.ToUpper(sent), []byte("COMMIT")) {
+						return testenv.Pass
+					}
+					cuts++
+					return fate
+				}))
+				if _, err := r.load(r.aggregate(strings.Repeat(line("/a", 1), 3), 1)); err != nil || cuts != 1 {
+					t.Fatal(cuts, err)
+				}
+				db.Expect("SELECT hits FROM t", "13")
+			})
+		}
+	}
+}
+
+func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
+	const exact = "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+	table := func(path, rest string) string {
+		return "CREATE TABLE t (day DATE NOT NULL, path " + path + " NOT NULL, hits BIGINT NOT NULL" + rest
+	}
+	const key = ", PRIMARY KEY (day, path))"
+	mysql := map[string]string{
+		"takes some different texts": table("VARCHAR(255) CHARACTER SET utf8mb4", key),
+		"utf8mb3_bin":                table("VARCHAR(255) CHARACTER SET utf8mb3 COLLATE utf8mb3_bin", key),
+		"`width: 32`":                table("VARCHAR(32) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", key),
+		"only the start of path":     table(exact, ", PRIMARY KEY (day, path(10)))"),
+		"is on (path)":               table(exact, ", UNIQUE (path)"+key),
+		"no unique index":            table(exact, ")"),
+		"no transactions":            table(exact, ") ENGINE=MyISAM"),
+		"owner needs a value":        table(exact, ", owner INT NOT NULL"+key),
+		"too small":                  strings.Replace(table(exact, key), "BIGINT", "SMALLINT", 1),
+		"cannot hold every integer":  strings.Replace(table(exact, key), "BIGINT", "FLOAT", 1),
+	}
+	cases := map[string]map[string]string{"mysql": mysql, "mariadb": mysql, "sqlite": {
+		"collation NOCASE":       table("TEXT COLLATE NOCASE", key),
+		"cannot hold every text": table("STRING", key),
+		"no unique index":        table("TEXT", ")"),
+		"is on (path)":           table("TEXT UNIQUE", key),
+	}}
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		for reason, ddl := range cases[kind] {
+			db := testenv.NewDB(t, kind)
+			db.Exec(ddl + ";\nINSERT INTO t (day, path, hits" + map[bool]string{true: ", owner) VALUES ('2025-03-03', '/menu', 5, 1)", false: ") VALUES ('2025-03-03', '/menu', 5)"}[strings.Contains(ddl, "owner")])
+			r := newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count(), bytes: sum(bytes)}", db.URL)
+			o := r.aggregate(line("/Menu", 1)+line("/menu", 2), 1)
+			_, err := r.load(o)
+			refusal, ok := errors.AsType[*load.RefusalError](err)
+			if !ok || !strings.Contains(refusal.Reason, reason) {
+				t.Fatalf("%s\ngives %v, want %s", ddl, err, reason)
+			}
+			db.Expect("SELECT path, hits FROM t", "/menu|5")
+			_, mend, _ := strings.Cut(refusal.Reason, "Mend it with:\n")
+			db.Exec(mend)
+			if _, err := r.load(o); err != nil {
+				t.Fatalf("after\n%s\n%v", mend, err)
+			}
+			db.Expect("SELECT path, hits, bytes FROM t ORDER BY hits", "/Menu|1|1", "/menu|6|2")
+		}
+	})
+}
+
+func TestAFitTableOfTheUsersOwnIsLoaded(t *testing.T) {
+	mysql := "CREATE TABLE t (id SERIAL, HITS INT UNSIGNED, note TEXT, path VARBINARY(1020), day DATETIME, PRIMARY KEY (id), UNIQUE (path, day))"
+	ddl := map[string]string{"mysql": mysql, "mariadb": mysql, "sqlite": "CREATE TABLE t (id INTEGER PRIMARY KEY, HITS, note, path VARCHAR(10), day DATE, UNIQUE (path, day))"}
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		db.Exec(ddl[kind] + ";\nINSERT INTO t (path, day, note) VALUES ('/1', '2025-03-03', 'kept')")
+		newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count()}", db.URL).mustLoad(manyLines(0, 1000), 1000)
+		db.Expect("SELECT count(*), sum(hits), max(note) FROM t", "1000|1000|kept")
+	})
+}
+
+func TestAnotherDefinitionOrShardOrderIsRefused(t *testing.T) {
+	testenv.EachKind(t, func(t *testing.T, kind string) {
+		a, b := testenv.NewDB(t, kind), testenv.NewDB(t, kind)
+		newRig(t, pages, a.URL, b.URL).mustLoad(manyLines(0, 10), 10)
+		for want, r := range map[string]rig{
+			"another definition":   newRig(t, pages+"\n    where: bytes > 0", a.URL, b.URL),
+			"back in their order":  newRig(t, pages, b.URL, a.URL),
+			"shards have changed.": newRig(t, pages, a.URL),
+		} {
+			if rows, err := r.load(r.aggregate(manyLines(0, 20), 1)); rows != 0 || err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("loaded %d rows (%v), want %s", rows, err, want)
+			}
+		}
+	})
+}
