@@ -5,9 +5,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 45
-    misspell:
-      locale: UK
-      mode: restricted
+    modernize:
+      # The first is slower on the paths that run for every line; the second is for loops longer than ours.
+      disable: [stringscut, stringsbuilder]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -21,7 +21,7 @@ lint:
 
 # BENCH=name runs one of them.
 bench: build
-	DUCKDB=$$(scripts/tool duckdb --install) go run ./scripts/bench $(BENCH)
+	DUCKDB=$$(scripts/tool duckdb --install) scripts/with-services go run ./scripts/bench $(BENCH)
 
 clean:
 	rm -rf bin demo

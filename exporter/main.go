@@ -1,17 +1,30 @@
-// Command exporter loads a job's output into its shards.
+// Command exporter loads a job's output into its shards, or takes the place of `sqoop export`.
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"logmill/internal/command"
 	"logmill/internal/console"
+	"logmill/internal/sqoop"
 )
 
-func main() { os.Exit(console.Run(jobApp, os.Args)) }
+func main() {
+	if slices.ContainsFunc(os.Args[1:], jobFlag.MatchString) {
+		os.Exit(console.Run(jobApp, os.Args))
+	}
+	if console.Do("exporter", func(ctx context.Context) error { return sqoop.Run(ctx, os.Args[1:], os.Stdout) }) != nil {
+		os.Exit(1)
+	}
+}
+
+var jobFlag = regexp.MustCompile(`^--?job(=|$)`)
 
 var jobApp = &cli.App{
 	Name: "exporter", Usage: "load a job's output into its shards", UsageText: "exporter --job JOB --export-dir DIR [--shard N]...",

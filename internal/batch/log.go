@@ -79,7 +79,7 @@ func (c *candidate) readAt(files *storage.FS, offset int64, n int) ([]byte, erro
 	if offset+int64(n) <= int64(len(c.head)) {
 		return c.head[offset:][:n], nil
 	}
-	content, err := files.OpenContent(c.Path, 0, c.Size)
+	content, err := files.OpenContent(c.Path, c.Size)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"logmill/internal/console"
 	"logmill/internal/jobspec"
 	"logmill/internal/runner"
 	"logmill/internal/storage"
@@ -76,9 +77,9 @@ func (o EngineOptions) withEngine(work func(runner.Engine) error) error {
 	// Nearly all of the heap is live until the end, so collecting early would only cost time.
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(memory)))
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	bar := newBar("reading", -1, true)
+	bar := console.Bar{InBytes: true}
 	defer bar.Close()
-	engine := runner.Local{Workers: o.Mappers, Reducers: o.Reducers, Memory: int(memory) / 4 * 3, Progress: func(n int) { _ = bar.Add(n) }}
+	engine := runner.Local{Workers: o.Mappers, Reducers: o.Reducers, Memory: int(memory) / 4 * 3, Progress: bar.Start("reading", -1)}
 	if engine.Workers == 0 {
 		engine.Workers = runtime.GOMAXPROCS(0)
 	}

@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"logmill/internal/console"
 	"logmill/internal/load"
@@ -51,14 +47,6 @@ func safeRow(cells []string) table.Row {
 		row[i] = console.Safe(cell)
 	}
 	return row
-}
-
-// newBar returns a bar that shows only on a terminal. A total of -1 is unknown.
-func newBar(label string, total int64, inBytes bool) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionSetDescription(label), progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
 }
 
 // count returns a number with its noun.

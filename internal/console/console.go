@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 )
 
 // ExitTemporary is the exit code of a failure that running again may mend.
@@ -39,7 +40,11 @@ func Run(app *cli.App, args []string) int {
 func Do(program string, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	slog.SetDefault(slog.New(handler{os.Stderr}))
+	log := handler{to: os.Stderr}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		log.clear = "\r\x1b[K"
+	}
+	slog.SetDefault(slog.New(log))
 	err := work(ctx)
 	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = fmt.Errorf("interrupted: %w", err)
@@ -116,7 +121,11 @@ var level slog.LevelVar
 func Verbose() { level.Set(slog.LevelDebug) }
 
 // handler prints each message as a plain line.
-type handler struct{ to io.Writer }
+type handler struct {
+	to io.Writer
+	// clear wipes a progress bar off the line.
+	clear string
+}
 
 func (handler) Enabled(_ context.Context, l slog.Level) bool { return l >= level.Level() }
 func (h handler) WithAttrs([]slog.Attr) slog.Handler         { return h }
@@ -131,7 +140,7 @@ func (h handler) Handle(_ context.Context, r slog.Record) error {
 		text += " " + attr.String()
 		return true
 	})
-	_, err := io.WriteString(h.to, escape(text, "\n\t")+"\n")
+	_, err := io.WriteString(h.to, h.clear+escape(text, "\n\t")+"\n")
 	return err
 }
 

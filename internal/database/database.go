@@ -16,14 +16,16 @@ import (
 
 	"logmill/internal/dialect"
 	"logmill/internal/dialect/mysql"
+	"logmill/internal/dialect/postgres"
 	"logmill/internal/dialect/sqlite"
 	"logmill/internal/suggest"
 )
 
 var dialects = map[string]dialect.Dialect{
-	"mysql":   mysql.Dialect{},
-	"mariadb": mysql.Dialect{},
-	"sqlite":  sqlite.Dialect{},
+	"mysql":      mysql.Dialect{},
+	"mariadb":    mysql.Dialect{},
+	"postgresql": postgres.Dialect{},
+	"sqlite":     sqlite.Dialect{},
 }
 
 // connectTimeout also covers a server that accepts a connection and then says nothing.
@@ -72,11 +74,9 @@ func (db *DB) Connect(ctx context.Context) (*dialect.Session, error) {
 		}
 		return nil, &ConnectError{err}
 	}
-	for _, statement := range db.Setup {
-		if _, err := s.SQL().ExecContext(limited, statement); err != nil {
-			s.Close(err)
-			return nil, &ConnectError{err}
-		}
+	if err := s.Run(limited, db.Setup...); err != nil {
+		s.Close(err)
+		return nil, &ConnectError{err}
 	}
 	return s, nil
 }

@@ -25,13 +25,30 @@ type Dialect interface {
 	// Mend returns the statements that rid a table of its mismatches with the one that is wanted.
 	Mend(have, want *Table, mismatches []Mismatch) string
 
-	// Describe returns ErrNoTable if there is none.
-	Describe(ctx context.Context, s *Session, table string) (*Table, error)
-	// Write sends rows by the fastest way that changes no value and drops no row. It runs inside a transaction,
-	// which the caller rolls back after an error.
-	Write(ctx context.Context, s *Session, w *Write, rows rowfile.Rows) error
+	// Describe returns ErrNoTable if there is none. An empty schema is the connection's own.
+	Describe(ctx context.Context, s *Session, schema, table string) (*Table, error)
+	// DescribeProcedure is Describe for a stored procedure, whose parameters are the columns.
+	DescribeProcedure(ctx context.Context, s *Session, schema, name string) (*Table, error)
+	// Prepare returns a Writer that lasts no longer than the transaction that is open.
+	Prepare(ctx context.Context, s *Session, w *Write) (Writer, error)
 	// Classify says what an error of the driver's means.
 	Classify(error) Class
+}
+
+// A Writer sends rows by the fastest way that changes no value and drops no row.
+// After an error, the caller rolls back the transaction, or to a savepoint.
+type Writer interface {
+	// Write has the effect of writing the rows one by one, in order. For an Update, it counts those that matched nothing.
+	Write(ctx context.Context, rows Batch) (unmatched int64, err error)
+	// Finish raises any error that would otherwise wait for the commit.
+	Finish(ctx context.Context) error
+}
+
+// A Batch is rows to write.
+type Batch struct {
+	rowfile.Rows
+	// Distinct promises that the database takes no two of them for one key.
+	Distinct bool
 }
 
 // An Address is a database as the user gave it.
@@ -39,10 +56,14 @@ type Address struct {
 	// URL is a JDBC URL. A user or password in it overrides the one here.
 	URL                string
 	Username, Password string
+	// Properties add to those in the URL, and override them.
+	Properties map[string]string
 	// Dir is where a relative path starts.
 	Dir string
 	// ReadOnly connections can change nothing, and make no file.
 	ReadOnly bool
+	// ServerZone leaves a connection in the server's time zone, as JDBC does, instead of in UTC.
+	ServerZone bool
 }
 
 // An Endpoint is a database that can be connected to.
@@ -64,10 +85,12 @@ type Mode uint8
 // The modes.
 const (
 	Insert Mode = iota
-	Upsert      // merge it into the row that has its key, or else insert it
+	Update      // merge it into the rows that have its key
+	Upsert      // the same, or else insert it
+	Call        // pass it to a procedure
 )
 
-// Merge is what an Upsert does with a column of a row that exists.
+// Merge is what an Update or an Upsert does with a column of a row that exists.
 type Merge uint8
 
 // The merges. Add, Least and Greatest pass over a NULL on either side.
@@ -84,8 +107,12 @@ type Write struct {
 	Table   *Table
 	Mode    Mode
 	Columns []Column
-	// Merges has one for each column, unless the Mode is Insert.
+	// Merges has one for each column, for an Update or an Upsert.
 	Merges []Merge
+	// Impatient makes a wait of a few seconds for a lock a Conflict.
+	Impatient bool
+	// Careful asks for a way that keeps the transaction, and tells the true cause, when a row is refused.
+	Careful bool
 }
 
 // Class is what can be done about an error.
@@ -97,4 +124,5 @@ const (
 	Unreachable       // the database is down, or the connection was lost
 	Conflict          // a deadlock or a lock's timeout: the transaction can be tried again
 	Duplicate         // a unique index refused a row
+	BadRow            // a row was refused for another reason
 )

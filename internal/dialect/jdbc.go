@@ -7,7 +7,9 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // A URL is a JDBC URL of the form jdbc:kind://user:password@host:port,host:port/database?name=value.
@@ -45,6 +47,9 @@ func ParseURL(address Address, defaultPort string) (*URL, error) {
 			u.properties[strings.ToLower(name)] = unescape(strings.ReplaceAll(value, "+", " "))
 		}
 	}
+	for name, value := range address.Properties {
+		u.properties[strings.ToLower(name)] = value
+	}
 	username, password, _ := strings.Cut(m[1], ":")
 	u.Username = cmp.Or(unescape(username), u.Get("user"), address.Username)
 	u.Password = cmp.Or(unescape(password), u.Get("password"), address.Password)
@@ -63,6 +68,15 @@ func (u *URL) Get(name string) string { return u.properties[strings.ToLower(name
 
 // Is reports whether a property has a value, whatever the case of either.
 func (u *URL) Is(name, value string) bool { return strings.EqualFold(u.Get(name), value) }
+
+// Duration reads a property that gives a length of time in units, or is 0 if it is absent.
+func (u *URL) Duration(name string, unit time.Duration) (time.Duration, error) {
+	n, err := strconv.ParseUint(cmp.Or(u.Get(name), "0"), 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("%s in the URL is not a number: give it in units of %v", name, unit)
+	}
+	return time.Duration(n) * unit, nil
+}
 
 // Name returns the URL without credentials or properties.
 func (u *URL) Name(kind string) string {

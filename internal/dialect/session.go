@@ -62,6 +62,28 @@ func (s *Session) Each(ctx context.Context, scan func(*sql.Rows) error, query st
 	return rows.Err()
 }
 
+// Raw passes the driver's own connection to use.
+func (s *Session) Raw(use func(conn any) error) error { return s.conn.Raw(use) }
+
+// Run runs statements that return nothing, skipping empty ones.
+func (s *Session) Run(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if statement == "" {
+			continue
+		}
+		if _, err := s.SQL().ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Count runs a query that returns one number.
+func (s *Session) Count(ctx context.Context, query string, args ...any) (n int64, err error) {
+	err = s.SQL().QueryRowContext(ctx, query, args...).Scan(&n)
+	return n, err
+}
+
 // Begin opens a transaction, which only Commit, Rollback and Close end.
 func (s *Session) Begin(ctx context.Context) (err error) {
 	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), nil)

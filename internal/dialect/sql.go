@@ -1,8 +1,14 @@
 package dialect
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"strings"
+	"unicode/utf8"
+
+	"logmill/internal/rowfile"
+	"logmill/internal/value"
 )
 
 // DoubleQuote quotes a name as standard SQL does.
@@ -35,41 +41,82 @@ func Definitions(d Dialect, t *Table, typeOf func(Column) string) string {
 	return "(\n  " + strings.Join(lines, ",\n  ") + "\n)"
 }
 
-// Keys returns the names of the columns that a Write matches on.
-func (w *Write) Keys() (names []string) {
-	for i, merge := range w.Merges {
-		if merge == Key {
-			names = append(names, w.Columns[i].Name)
-		}
+// Qualified returns a table's quoted name.
+func Qualified(d Dialect, t *Table) string {
+	if t.Schema == "" {
+		return d.Quote(t.Name)
 	}
-	return names
+	return d.Quote(t.Schema) + "." + d.Quote(t.Name)
 }
 
-// Assignments returns the `column = value` list that merges a row. Old and fresh are formats that turn a quoted
-// name into the row's present value and the incoming one, and add spells an addition.
-func (w *Write) Assignments(d Dialect, old, fresh string, add func(c Column, a, b string) string) string {
-	var list []string
-	for i, c := range w.Columns {
-		name := d.Quote(c.Name)
-		a, b := fmt.Sprintf(old, name), fmt.Sprintf(fresh, name)
-		merged := b
-		switch w.Merges[i] {
-		case Key:
+// appendLiterals appends a row as a bracketed list of literals. It relies on a field's escapes being those of the
+// database's strings, which leaves only the quote. Around gives what stands before and after each column's string.
+func appendLiterals(dst, row []byte, around [][2]string) []byte {
+	dst = append(dst, '(')
+	for _, wrap := range around {
+		var field []byte
+		if field, row = rowfile.CutField(row); rowfile.IsNull(field) {
+			dst = append(dst, "NULL,"...)
 			continue
-		case Add:
-			if c.Nullable {
-				a, b = "COALESCE("+a+", 0)", "COALESCE("+b+", 0)"
-			}
-			merged = add(c, a, b)
-		case Least:
-			merged = fmt.Sprintf("CASE WHEN %s IS NULL OR %s < %[1]s THEN %[2]s ELSE %[1]s END", a, b)
-		case Greatest:
-			merged = fmt.Sprintf("CASE WHEN %s IS NULL OR %s > %[1]s THEN %[2]s ELSE %[1]s END", a, b)
 		}
-		list = append(list, name+" = "+merged)
+		if bytes.IndexByte(field, '\'') >= 0 {
+			field = bytes.ReplaceAll(field, []byte("'"), []byte("''"))
+		}
+		dst = append(append(append(dst, wrap[0]...), '\''), field...)
+		dst = append(append(append(dst, '\''), wrap[1]...), ',')
 	}
-	return strings.Join(list, ", ")
+	dst[len(dst)-1] = ')'
+	return dst
 }
 
-// Plus is the addition of databases that report an overflow.
-func Plus(_ Column, a, b string) string { return a + " + " + b }
+// StatementSize is well below any server's limit.
+const StatementSize = 512 << 10
+
+// A Script runs rows as literals, in as few round trips as StatementSize allows.
+type Script struct {
+	// A statement is Start, then rows joined by Between, then End.
+	Start, Between, End string
+	// Around is as for appendLiterals.
+	Around [][2]string
+}
+
+// Run runs it.
+func (t Script) Run(ctx context.Context, s *Session, rows rowfile.Rows) error {
+	statement, sent := []byte(t.Start), 0
+	for row := range rows.All {
+		statement = appendLiterals(statement, row, t.Around)
+		if sent++; len(statement) < StatementSize && sent < rows.Count {
+			statement = append(statement, t.Between...)
+			continue
+		}
+		if _, err := s.SQL().ExecContext(ctx, string(append(statement, t.End...))); err != nil {
+			return err
+		}
+		statement = statement[:len(t.Start)]
+	}
+	return nil
+}
+
+// KeyBytes returns the most that columns can take in an index, given the overhead of a text and the size of any other value.
+func KeyBytes(columns []Column, perText, perOther int) (size int) {
+	for _, c := range columns {
+		if c.Kind == value.Text {
+			size += utf8.UTFMax*c.Width + perText
+		} else {
+			size += perOther
+		}
+	}
+	return size
+}
+
+// DefineAdded is Define for a column that rows already there will get. They read as missing values, or sums of none.
+func DefineAdded(d Dialect, c Column, typ string) string {
+	switch definition := Define(d, c, typ); {
+	case c.Nullable:
+		return definition
+	case c.Kind == value.Text:
+		return definition + " DEFAULT '-'"
+	default:
+		return fmt.Sprintf("%s DEFAULT '%s'", definition, c.AppendNumber(nil, 0))
+	}
+}

@@ -13,15 +13,24 @@ var ErrNoTable = errors.New("the table does not exist")
 
 // A Table is one that a database has, or should have.
 type Table struct {
-	Name    string
-	Columns []Column
+	// Schema is empty for the connection's own.
+	Schema, Name string
+	Columns      []Column
 	// Unique lists the unique indexes, the primary key first.
 	Unique []Index
+	// Indexed lists the first column of every index.
+	Indexed []string
 	// NoRollback says that its storage has no transactions.
 	NoRollback bool
+	// SelfReferencing says that a row may need an earlier one to be there.
+	SelfReferencing bool
+	// NoBulk says that it takes rows only from statements, as a view does.
+	NoBulk bool
+	// Function says that a procedure is called by selecting it.
+	Function bool
 }
 
-// A Column's Width is 0 where the database sets no limit.
+// A Column is one of a Table's. Its Width is 0 where the database sets no limit.
 type Column struct {
 	Name string
 	value.Type
@@ -31,16 +40,59 @@ type Column struct {
 
 	// Declared is its type in the database's words.
 	Declared string
-	// Bits is the size of an integer.
+	// Bits is the size of an integer or of a floating-point number.
 	Bits     int
-	Unsigned bool
-	// Untyped says that it keeps numbers as numbers and text as text.
-	Untyped bool
-	// Optional says that the database fills it in if it is left out.
-	Optional bool
-	// Inexact says why the column would take two different texts for one, or refuse some. It is empty if it would not.
+	Traits   Trait
+	Equality Equality
+	// Choices lists the values of an enumeration.
+	Choices []string
+	// Inexact says why it would take two different keys of a job for one, or refuse some. It is empty if it would not.
 	Inexact string
 }
+
+// A Trait is a set of a column's peculiarities.
+type Trait uint32
+
+// The traits.
+const (
+	Optional     Trait = 1 << iota // the database fills it in if it is left out
+	Serial                         // it does so with the next number
+	FillsNull                      // it does so for a NULL too
+	Generated                      // it cannot be written
+	Invisible                      // SELECT * leaves it out
+	Unsigned                       // it holds no negative number
+	Flag                           // an integer that stands for a boolean
+	InBytes                        // its Width counts bytes
+	Advisory                       // the database does not enforce its Width or Scale
+	Untyped                        // it keeps numbers as numbers and text as text
+	NoNUL                          // its text cannot hold a NUL
+	NonFinite                      // it holds NaN and the infinities
+	Floating                       // a decimal that is held as floating point
+	AnyScale                       // a decimal that keeps the digits that it is given
+	Zoned                          // a time that is an instant
+	CutsFraction                   // a time whose extra digits are dropped, not rounded
+	Span                           // a time of day that may also be a length of time
+)
+
+// Is reports whether the column has any of the traits.
+func (c *Column) Is(traits Trait) bool { return c.Traits&traits != 0 }
+
+// Mark gives the column a trait, if a condition holds.
+func (c *Column) Mark(trait Trait, holds bool) {
+	if holds {
+		c.Traits |= trait
+	}
+}
+
+// Equality is what is known of the values that a column takes for one, trailing spaces apart.
+type Equality uint8
+
+// The equalities.
+const (
+	Exact    Equality = iota
+	Caseless          // among printable ASCII, at most those that differ in case
+	Unknown
+)
 
 // An Index is a unique index.
 type Index struct {
@@ -63,7 +115,7 @@ func (t *Table) Column(name string) (Column, bool) {
 	return t.Columns[i], true
 }
 
-// AddToIndex adds a column to an index, for catalogs that give a row for each.
+// AddToIndex adds a column to an index, for catalogues that give a row for each.
 func (t *Table) AddToIndex(index Index, column string) {
 	if len(t.Unique) == 0 || t.Unique[len(t.Unique)-1].Name != index.Name {
 		t.Unique = append(t.Unique, index)

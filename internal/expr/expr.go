@@ -21,12 +21,14 @@ import (
 	"logmill/internal/value"
 )
 
-// The closures that evaluate expressions. Each may keep a cache, so it belongs to one goroutine.
-type (
-	TextFunc      func(*value.Record) []byte
-	NumberFunc    func(*value.Record) int64
-	ConditionFunc func(*value.Record) bool
-)
+// A TextFunc evaluates an expression. It may keep a cache, so it belongs to one goroutine.
+type TextFunc func(*value.Record) []byte
+
+// A NumberFunc is a TextFunc for numbers and times.
+type NumberFunc func(*value.Record) int64
+
+// A ConditionFunc is a TextFunc for conditions.
+type ConditionFunc func(*value.Record) bool
 
 // An Expr is a checked expression. The one function that suits its type makes a closure for it.
 type Expr struct {

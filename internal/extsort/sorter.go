@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"logmill/internal/frame"
+	"logmill/internal/storage"
 )
 
 const (
@@ -70,11 +71,7 @@ func (s *Sorter) Close() error {
 
 func (s *Sorter) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "logmill-sort-"); err != nil {
-			return err
-		}
-		// Without a name, it goes when the process does, however that ends.
-		if err := os.Remove(s.file.Name()); err != nil {
+		if s.file, err = storage.NewScratchFile(); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -93,11 +94,7 @@ func ReadUpTo(r io.Reader, buf []byte) ([]byte, error) {
 
 // Open returns the content of the Range's file from an offset on.
 func (r Range) Open(files *storage.FS, offset int64) (*storage.Content, error) {
-	name := r.Path
-	if r.Staged != "" {
-		name = r.Staged
-	}
-	content, err := files.OpenContent(name, r.Base, r.Size-r.Shift)
+	content, err := files.OpenCopy(r.Path, cmp.Or(r.Staged, r.Path), r.Base, r.Size-r.Shift)
 	if errors.Is(err, fs.ErrNotExist) && r.Staged == "" {
 		return nil, ErrChanged
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"logmill/internal/dialect"
 	"logmill/internal/value"
@@ -21,7 +22,7 @@ func compareColumns(have *dialect.Table, wanted []dialect.Column, keys int) (mis
 	}
 	loaded := dialect.Index{Columns: dialect.Names(wanted)}
 	for _, c := range have.Columns {
-		if !c.Optional && !loaded.Has(c.Name) {
+		if !c.Is(dialect.Optional) && !loaded.Has(c.Name) {
 			mismatches = append(mismatches, dialect.Mismatch{Flaw: dialect.RequiredColumn, Column: c, Why: c.Name + " needs a value, and the job gives it none"})
 		}
 	}
@@ -30,11 +31,17 @@ func compareColumns(have *dialect.Table, wanted []dialect.Column, keys int) (mis
 
 // shortfall says why a column would merge, cut or refuse the wanted values, or is empty.
 func shortfall(c, want dialect.Column, key bool) string {
+	if c.Is(dialect.Advisory) {
+		c.Width = 0
+	}
+	if c.Is(dialect.Advisory|dialect.AnyScale) && c.Kind != value.Int {
+		c.Scale = want.Scale
+	}
 	switch {
 	case want.Nullable && !c.Nullable:
 		return "it must take NULL, for a group with no values"
-	case c.Untyped:
-	case c.Kind == value.Text && (key || !want.Numeric()):
+	case c.Is(dialect.Untyped):
+	case (c.Kind == value.Text || c.Kind == value.Binary && strings.HasPrefix(c.Declared, "varbinary")) && (key || !want.Numeric()):
 		return textShortfall(c, want)
 	case want.Numeric() && c.Numeric():
 		return numberShortfall(c, want)
@@ -48,6 +55,9 @@ func shortfall(c, want dialect.Column, key bool) string {
 
 func textShortfall(c, want dialect.Column) string {
 	width := want.Width
+	if c.Is(dialect.InBytes) && want.Kind == value.Text {
+		c.Width /= utf8.UTFMax
+	}
 	if want.Kind != value.Text {
 		width = max(width+2, len(want.AppendNumber(nil, 0)))
 	}

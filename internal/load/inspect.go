@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
 	"logmill/internal/output"
@@ -38,7 +39,7 @@ func (s *Shards) Inspect(ctx context.Context, shard *Shard) (*Inspection, error)
 		var refusals []error
 		for i := range s.job.Tables {
 			table := &s.job.Tables[i]
-			have, err := shard.Describe(ctx, session, table.Name)
+			have, err := shard.Describe(ctx, session, "", table.Name)
 			switch {
 			case errors.Is(err, dialect.ErrNoTable):
 				found.Missing = append(found.Missing, design(shard.Dialect, table))
@@ -121,15 +122,20 @@ func (s *Shards) prepare(ctx context.Context, shard *Shard) (*Inspection, error)
 		return found, err
 	}
 	for _, table := range found.Missing {
-		if err := shard.With(ctx, func(session *dialect.Session) error {
-			_, err := session.SQL().ExecContext(ctx, shard.CreateTable(table))
-			return err
-		}); err != nil {
-			return nil, fmt.Errorf("create the table %s (`logmill schema` prints the statement): %w", table.Name, err)
+		if err := shard.With(ctx, func(session *dialect.Session) error { return createTable(ctx, shard.DB, session, table) }); err != nil {
+			return nil, err
 		}
 	}
 	if found, err = s.Inspect(ctx, shard); err == nil && len(found.Missing) > 0 {
 		err = fmt.Errorf("the table %s was created, but cannot be seen: check the user's privileges", found.Missing[0].Name)
 	}
 	return found, err
+}
+
+func createTable(ctx context.Context, db *database.DB, s *dialect.Session, table *dialect.Table) error {
+	statement := db.CreateTable(table)
+	if err := s.Run(ctx, statement); err != nil && db.Classify(err) != dialect.Duplicate { // another loader may be making it too
+		return fmt.Errorf("create the table %s: %w. Someone who may can run:\n%s", table.Name, err, statement)
+	}
+	return nil
 }

@@ -151,14 +151,23 @@ func appendDigest(row []byte, keys int) []byte {
 }
 
 func (l *shardLoader) loadChunk(ctx context.Context, t *target, e entry, rows rowfile.Rows) error {
-	mayInsert := true
 	err := retry(ctx, l.shard.DB, func() error {
-		err := l.shard.With(ctx, func(s *dialect.Session) error { return l.commitChunk(ctx, s, t, e, rows, mayInsert) })
-		if err != nil && mayInsert && l.shard.Classify(err) == dialect.Duplicate { // another load has filled the range since
-			mayInsert = false
-			err = l.shard.With(ctx, func(s *dialect.Session) error { return l.commitChunk(ctx, s, t, e, rows, mayInsert) })
-		}
-		return err
+		return l.shard.With(ctx, func(s *dialect.Session) error {
+			tx, err := begin(ctx, l.shard.DB, s, t.write)
+			if err == nil {
+				err = e.insert(ctx, l.shard.DB, s)
+			}
+			if err == nil {
+				_, err = tx.write(ctx, dialect.Batch{Rows: rows, Distinct: true})
+			}
+			if err == nil {
+				err = tx.finish(ctx)
+			}
+			if err != nil {
+				return err
+			}
+			return s.Commit()
+		})
 	})
 	if err == nil {
 		l.rows.Add(int64(rows.Count))
@@ -166,27 +175,4 @@ func (l *shardLoader) loadChunk(ctx context.Context, t *target, e entry, rows ro
 		return nil
 	}
 	return err
-}
-
-func (l *shardLoader) commitChunk(ctx context.Context, s *dialect.Session, t *target, e entry, rows rowfile.Rows, mayInsert bool) error {
-	if err := s.Begin(ctx); err != nil {
-		return err
-	}
-	if err := e.insert(ctx, l.shard.DB, s); err != nil {
-		return err
-	}
-	if rows.Count > 0 {
-		write := t.write
-		if mayInsert {
-			if vacant, err := isVacant(ctx, l.shard.DB, s, &write, t.ordered, rows); err != nil {
-				return err
-			} else if vacant {
-				write.Mode = dialect.Insert
-			}
-		}
-		if err := l.shard.Write(ctx, s, &write, rows); err != nil {
-			return err
-		}
-	}
-	return s.Commit()
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"logmill/internal/database"
@@ -52,7 +53,10 @@ func (e entry) insert(ctx context.Context, db *database.DB, s *dialect.Session) 
 	}
 	row = fmt.Appendf(row, "%d\t%d\t%d\t%d\t%s\t%d\t%s\n",
 		e.shard, e.chunk, e.chunks, e.rows, e.definition, ledgerFormat, time.Now().UTC().Format(value.TimestampLayout))
-	err := db.Write(ctx, s, &dialect.Write{Table: ledgerTable, Columns: ledgerTable.Columns}, rowfile.Rows{Text: row, Count: 1})
+	w, err := db.Prepare(ctx, s, &dialect.Write{Table: ledgerTable, Columns: ledgerTable.Columns})
+	if err == nil {
+		_, err = w.Write(ctx, dialect.Batch{Rows: rowfile.Rows{Text: row, Count: 1}})
+	}
 	if err != nil && db.Classify(err) == dialect.Duplicate {
 		return errLoaded
 	}
@@ -67,28 +71,45 @@ type progress struct {
 
 func (p progress) complete() bool { return p.chunks > 0 && p.loaded == p.chunks }
 
-// readLedger returns what a database holds of a job's outputs, or dialect.ErrNoTable.
-func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job string) (map[unit]progress, error) {
-	have, err := db.Describe(ctx, s, ledgerTable.Name)
-	if err != nil {
-		return nil, err
-	}
-	if have.NoRollback {
-		return nil, refuse("the table %s has no transactions, so a failed load could be lost. Mend it with:\n%s",
+// checkLedgerTable returns dialect.ErrNoTable if there is none.
+func checkLedgerTable(ctx context.Context, db *database.DB, s *dialect.Session) error {
+	have, err := db.Describe(ctx, s, "", ledgerTable.Name)
+	if err == nil && have.NoRollback {
+		return refuse("the table %s has no transactions, so a failed load could be lost. Mend it with:\n%s",
 			have.Name, db.Mend(have, ledgerTable, []dialect.Mismatch{{Flaw: dialect.NoRollback}}))
 	}
+	return err
+}
+
+func checkFormat(format int) error {
+	if format != ledgerFormat {
+		return refuse("the ledger has format %d, and this logmill reads format %d: upgrade it", format, ledgerFormat)
+	}
+	return nil
+}
+
+// ledgerQuery selects from the rows in which columns equal the arguments.
+func ledgerQuery(db *database.DB, selection string, columns ...string) string {
+	var conditions []string
+	for i, column := range columns {
+		conditions = append(conditions, db.Quote(column)+" = "+db.Placeholder(i+1))
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection, db.Quote(ledgerTable.Name), strings.Join(conditions, " AND "))
+}
+
+// readLedger returns what a database holds of a job's outputs, or dialect.ErrNoTable.
+func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job string) (map[unit]progress, error) {
+	if err := checkLedgerTable(ctx, db, s); err != nil {
+		return nil, err
+	}
 	group := dialect.List(db, []string{"output_id", "table_name", "shard", "definition", "chunks", "format"})
-	query := fmt.Sprintf("SELECT %s, COUNT(*) FROM %s WHERE %s = %s GROUP BY %[1]s", group, db.Quote(ledgerTable.Name), db.Quote("job"), db.Placeholder(1))
 	units := map[unit]progress{}
 	return units, s.Each(ctx, func(rows *sql.Rows) error {
 		u, p, format := unit{job: job}, progress{}, 0
 		if err := rows.Scan(&u.output, &u.table, &u.shard, &p.definition, &p.chunks, &format, &p.loaded); err != nil {
 			return err
 		}
-		if format != ledgerFormat {
-			return refuse("the ledger has format %d, and this logmill reads format %d: upgrade it", format, ledgerFormat)
-		}
 		units[u] = p
-		return nil
-	}, query, job)
+		return checkFormat(format)
+	}, ledgerQuery(db, group+", COUNT(*)", "job")+" GROUP BY "+group, job)
 }

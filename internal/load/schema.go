@@ -52,8 +52,6 @@ type target struct {
 	write dialect.Write
 	// digest says that rows need a digestColumn at their end.
 	digest bool
-	// ordered counts the leading keys by which the table keeps its rows.
-	ordered int
 }
 
 // fit checks an existing table against what a job needs of it.
@@ -80,11 +78,7 @@ func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, err
 		return nil, refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, strings.TrimSpace(d.Mend(have, want, mismatches)))
 	}
 	index := have.Unique[slices.IndexFunc(have.Unique, hasKey)]
-	fitted := &target{job: t, digest: digest, write: upsertOf(t, have, columns, index)}
-	for fitted.ordered < min(len(keys), len(index.Columns)) && strings.EqualFold(keys[fitted.ordered], index.Columns[fitted.ordered]) {
-		fitted.ordered++
-	}
-	return fitted, nil
+	return &target{job: t, digest: digest, write: upsertOf(t, have, columns, index)}, nil
 }
 
 var merges = map[aggregate.Op]dialect.Merge{aggregate.Sum: dialect.Add, aggregate.Min: dialect.Least, aggregate.Max: dialect.Greatest}
@@ -93,7 +87,7 @@ func upsertOf(t *jobspec.Table, have *dialect.Table, columns []dialect.Column, k
 	w := dialect.Write{Table: have, Mode: dialect.Upsert}
 	for i, wanted := range columns {
 		c, _ := have.Column(wanted.Name)
-		c.Type = wanted.Type
+		c.Type, c.Equality = wanted.Type, dialect.Exact
 		merge := dialect.Set
 		if measure := i - len(t.Keys); key.Has(c.Name) {
 			merge = dialect.Key

@@ -88,13 +88,14 @@ func appendUnescaped(dst, text []byte) []byte {
 		}
 		dst, text = append(dst, text[:i]...), text[i+1:]
 		var code [2]byte
-		if at := strings.IndexByte(letters, text[0]); at >= 0 {
+		switch at := strings.IndexByte(letters, text[0]); {
+		case at >= 0:
 			dst, text = append(dst, meanings[at]), text[1:]
-		} else if text[0] == 'x' && decodeHex(code[:1], text[1:]) {
+		case text[0] == 'x' && decodeHex(code[:1], text[1:]):
 			dst, text = append(dst, code[0]), text[3:]
-		} else if text[0] == 'u' && decodeHex(code[:], text[1:]) && code[0]&0xF8 != 0xD8 {
+		case text[0] == 'u' && decodeHex(code[:], text[1:]) && code[0]&0xF8 != 0xD8:
 			dst, text = utf8.AppendRune(dst, rune(code[0])<<8|rune(code[1])), text[5:]
-		} else {
+		default:
 			dst = append(dst, '\\')
 		}
 	}

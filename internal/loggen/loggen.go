@@ -68,13 +68,13 @@ func Write(to io.Writer, c Config) error {
 		if c.Awkward {
 			switch n := random.IntN(200); {
 			case n < 2:
-				fmt.Fprintln(w, []string{"", "not a log line"}[n])
+				_, _ = fmt.Fprintln(w, []string{"", "not a log line"}[n])
 				continue
 			case n < 20:
 				request = awkwardRequests[random.IntN(len(awkwardRequests))]
 			}
 		}
-		fmt.Fprintf(w, "www.site%d.example:443 %s.%d - - [%s] \"%s\" %d %s \"%s\" \"%s\"\n",
+		_, _ = fmt.Fprintf(w, "www.site%d.example:443 %s.%d - - [%s] \"%s\" %d %s \"%s\" \"%s\"\n",
 			site, []string{"192.0.2", "198.51.100", "203.0.113"}[random.IntN(3)], random.IntN(256),
 			at.Format("02/Jan/2006:15:04:05 -0700"), request, status, size, referer, agents[random.IntN(len(agents))])
 	}

@@ -12,6 +12,9 @@ import (
 // Null is the field that stands for NULL.
 const Null = `\N`
 
+// HexPrefix starts a field of bytes, which follow in hexadecimal.
+const HexPrefix = `\\x`
+
 // IsNull reports whether a field, still escaped, is NULL.
 func IsNull(field []byte) bool { return string(field) == Null }
 
@@ -55,6 +58,14 @@ func CutField(row []byte) (field, rest []byte) {
 		return row[:i], row[i+1:]
 	}
 	return row, nil
+}
+
+// FieldAt returns a field of a row, still escaped.
+func FieldAt(row []byte, i int) (field []byte) {
+	for range i + 1 {
+		field, row = CutField(row)
+	}
+	return field
 }
 
 // Rows is whole lines of that text.

@@ -97,7 +97,9 @@ func (r *hadoopRun) makeDirs() (err error) {
 	}
 	r.shared = r.local
 	if root != "" {
-		r.shared = storage.Join(root, "user", storage.User(), ".logmill", rand.Text())
+		if r.shared, err = r.Files.Qualify(".logmill/" + rand.Text()); err != nil {
+			return err
+		}
 	}
 	// Streaming refuses a directory that exists, and tasks cannot reach this machine's disk.
 	if r.written = storage.Join(r.Dir, "_hadoop"); storage.IsLocal(r.Dir) {

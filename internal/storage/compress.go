@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
 // A DamagedError reports compressed data that is cut short or corrupt.
@@ -23,7 +27,8 @@ func (e *DamagedError) Error() string {
 }
 
 type codec struct {
-	name  string
+	name string
+	// magic lists how its data can start. A codec without any is known by its extension, which is its name.
 	magic []string
 	open  func(io.Reader) (io.ReadCloser, error)
 }
@@ -39,6 +44,10 @@ var codecs = []codec{
 		}
 		return decoder.IOReadCloser(), nil
 	}},
+	{"lz4", []string{"\x04\x22\x4d\x18"}, func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(lz4.NewReader(r)), nil }},
+	{"deflate", nil, zlib.NewReader},
+	{"snappy", nil, openBlocks(decodeSnappy)},
+	{"lz4", nil, openBlocks(decodeLZ4)},
 }
 
 // bzip2Magic includes the mark of the first block or of the end, because text may start with BZh.
@@ -62,21 +71,25 @@ type Content struct {
 	source  recorder
 }
 
-// OpenContent opens the size bytes of a file that start at base. They are decompressed if they start
-// as gzip, bzip2 or zstd data does, whatever the file is called.
-func (f *FS) OpenContent(name string, base, size int64) (*Content, error) {
-	file, err := f.Open(name)
+// OpenContent opens the first size bytes of a file, decompressed.
+func (f *FS) OpenContent(name string, size int64) (*Content, error) {
+	return f.OpenCopy(name, name, 0, size)
+}
+
+// OpenCopy is OpenContent for a copy that lies within another file, from base on.
+func (f *FS) OpenCopy(name, within string, base, size int64) (*Content, error) {
+	file, err := f.Open(within)
 	if err != nil {
 		return nil, err
 	}
 	c := &Content{file: file, base: base, size: size}
-	if err := c.start(); err != nil {
+	if err := c.start(name); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return c, nil
 }
 
-func (c *Content) start() error {
+func (c *Content) start(name string) error {
 	if c.base > 0 {
 		if err := skip(c.file, c.base); err != nil {
 			return err
@@ -87,10 +100,9 @@ func (c *Content) start() error {
 	n, _ := io.ReadFull(&c.source, head)
 	c.Reader = io.MultiReader(bytes.NewReader(head[:n]), &c.source)
 	for _, codec := range codecs {
-		for _, magic := range codec.magic {
-			if bytes.HasPrefix(head[:n], []byte(magic)) {
-				return c.decompress(codec)
-			}
+		if codec.magic == nil && n > 0 && strings.HasSuffix(name, "."+codec.name) ||
+			slices.ContainsFunc(codec.magic, func(magic string) bool { return bytes.HasPrefix(head[:n], []byte(magic)) }) {
+			return c.decompress(codec)
 		}
 	}
 	return c.source.err
@@ -151,7 +163,7 @@ type recorder struct {
 
 func (r *recorder) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.err = err
 	}
 	return n, err
@@ -165,7 +177,7 @@ type decompressor struct {
 
 func (d *decompressor) Read(p []byte) (int, error) {
 	n, err := d.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = d.blame(err)
 	}
 	return n, err

@@ -25,7 +25,16 @@ type Filter struct {
 	Hidden func(name string) bool
 	// Except lists directories to stay out of.
 	Except []string
+	// Flat makes a directory within a directory a NestedError.
+	Flat bool
+	// MustMatch makes a glob that matches nothing an error.
+	MustMatch bool
 }
+
+// A NestedError reports a directory that Find was not to go into.
+type NestedError struct{ Path string }
+
+func (e *NestedError) Error() string { return e.Path + " is a directory" }
 
 // Find lists the files that paths name, each once, in order. A path is a file, a directory, read recursively,
 // or a glob. A glob may match nothing; any other path must exist.
@@ -59,8 +68,8 @@ type finder struct {
 
 func realPath(name string) string {
 	if IsLocal(name) {
-		if real, err := filepath.EvalSymlinks(name); err == nil {
-			return real
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			return resolved
 		}
 	}
 	return name
@@ -79,6 +88,9 @@ func (f *finder) addPath(name string) error {
 	at := locate(name)
 	base, pattern := doublestar.SplitPattern(at.path)
 	matches, err := doublestar.Glob(globFS{f.fs, at.root + base}, pattern, doublestar.WithFailOnIOErrors())
+	if err == nil && len(matches) == 0 && f.MustMatch {
+		err = errors.New("it matches nothing")
+	}
 	if err != nil {
 		return fmt.Errorf("expand %s: %w", name, err)
 	}
@@ -121,11 +133,11 @@ func ignoreGone(err error) error {
 	return err
 }
 
-func (f *finder) add(name, real string, info fs.FileInfo) error {
-	if f.seen[real] {
+func (f *finder) add(name, resolved string, info fs.FileInfo) error {
+	if f.seen[resolved] {
 		return nil
 	}
-	f.seen[real] = true
+	f.seen[resolved] = true
 	if info.Mode().IsRegular() {
 		f.files = append(f.files, File{name, info.Size(), info.ModTime().UnixNano(), inode(info)})
 	}
@@ -133,14 +145,16 @@ func (f *finder) add(name, real string, info fs.FileInfo) error {
 		return nil
 	}
 	entries, err := f.fs.ReadDir(name)
-	name, real = strings.TrimSuffix(name, "/")+"/", strings.TrimSuffix(real, "/")+"/"
+	name, resolved = strings.TrimSuffix(name, "/")+"/", strings.TrimSuffix(resolved, "/")+"/"
 	for i := 0; i < len(entries) && err == nil; i++ {
 		switch entry := entries[i]; {
 		case f.Hidden(entry.Name()):
 		case entry.Mode()&fs.ModeSymlink != 0:
 			f.links = append(f.links, name+entry.Name())
+		case entry.IsDir() && f.Flat:
+			err = &NestedError{name + entry.Name()}
 		default:
-			err = ignoreGone(f.add(name+entry.Name(), real+entry.Name(), entry))
+			err = ignoreGone(f.add(name+entry.Name(), resolved+entry.Name(), entry))
 		}
 	}
 	return err

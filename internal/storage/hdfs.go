@@ -29,25 +29,33 @@ type hdfsVolume struct {
 func dialHDFS(conf hadoopconf.HadoopConf, root string, java volume) (volume, error) {
 	options := hdfs.ClientOptionsFromConf(conf)
 	authority := strings.TrimPrefix(root, "hdfs://")
-	if namenodes := conf.NamenodesForNameservice(authority); namenodes != nil {
+	switch namenodes := conf.NamenodesForNameservice(authority); {
+	case namenodes != nil:
 		options.Addresses = namenodes
-	} else if strings.Contains(authority, ":") {
+	case strings.Contains(authority, ":"):
 		options.Addresses = []string{authority}
-	} else if authority != "" {
+	case authority != "":
 		options.Addresses = []string{authority + ":8020"}
-	} else if len(options.Addresses) == 0 {
+	case len(options.Addresses) == 0:
 		return nil, errors.New("hdfs:/// names no NameNode: write hdfs://host:port/, or set HADOOP_CONF_DIR")
+	default:
+		authority = strings.TrimPrefix(Root(conf["fs.defaultFS"]), "hdfs://")
 	}
 	dialer := &net.Dialer{Timeout: 20 * time.Second}
 	options.NamenodeDialFunc, options.DatanodeDialFunc = dialer.DialContext, dialer.DialContext
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = 2*time.Minute, 2*time.Minute
 	options.DatanodeRecovery = true
-	if options.KerberosClient != nil {
-		return nil, fmt.Errorf("%w: the cluster asks for Kerberos", errNeedsJava)
+	secure := options.KerberosClient != nil
+	if options.User = User(); secure {
+		options.User = ""
+		if err := authenticate(&options, authority); err != nil {
+			return nil, err
+		}
 	}
-	options.User = User()
 	client, err := hdfs.NewClient(options)
-	if err != nil {
+	if _, down := errors.AsType[*net.OpError](err); err != nil && secure && !down { // such as a token with RPC privacy
+		return nil, fmt.Errorf("%w: %w", errNeedsJava, err)
+	} else if err != nil {
 		return nil, &UnreachableError{fmt.Errorf("connect to %s: %w", root, err)}
 	}
 	return hdfsVolume{client, java}, nil
@@ -69,6 +77,11 @@ func User() string {
 		return current.Username
 	}
 	return os.Getenv("USER")
+}
+
+// shortName returns the user of a Kerberos principal.
+func shortName(principal string) string {
+	return principal[:strings.IndexAny(principal+"@", "/@")]
 }
 
 // needsJava reports whether a file, or those made in a directory, are encrypted or erasure-coded.

@@ -61,3 +61,15 @@ func inode(info fs.FileInfo) uint64 {
 	}
 	return 0
 }
+
+// NewScratchFile returns a temporary file without a name, which goes when the process does, however that ends.
+func NewScratchFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "logmill-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

@@ -36,7 +36,7 @@ func HadoopCommand(ctx context.Context, args ...string) *exec.Cmd {
 
 // shell is a volume that runs `hadoop fs` for each operation.
 type shell struct {
-	ctx  context.Context
+	fs   *FS
 	root string
 }
 
@@ -50,12 +50,17 @@ func (s *shell) existing(name string) string { return s.root + EscapeGlob(name) 
 // A process is one run of `hadoop fs` on a path.
 type process struct {
 	*exec.Cmd
-	name   string
-	stderr bytes.Buffer
+	verb, name string
+	stderr     bytes.Buffer
 }
 
 func (s *shell) command(name string, args ...string) *process {
-	p := &process{Cmd: HadoopCommand(s.ctx, append([]string{"fs"}, args...)...), name: name}
+	p := &process{Cmd: HadoopCommand(s.fs.ctx, "fs"), verb: args[0], name: name}
+	overrides, err := s.fs.overrides()
+	if p.Err = cmp.Or(p.Err, err); overrides != nil {
+		p.Args, p.ExtraFiles = append(p.Args, "-conf", "/dev/fd/3"), []*os.File{overrides}
+	}
+	p.Args = append(p.Args, args...)
 	p.Stderr = &p.stderr
 	// The small heap keeps a task inside its container.
 	p.Env = append(os.Environ(), "HADOOP_USER_NAME="+User(), "HADOOP_OPTS=-Xmx192m "+os.Getenv("HADOOP_OPTS"))
@@ -67,7 +72,7 @@ func (p *process) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	verb, said := p.Args[2], strings.TrimSpace(p.stderr.String())
+	verb, said := p.verb, strings.TrimSpace(p.stderr.String())
 	if i := strings.LastIndex(said, verb[1:]+": "); i >= 0 {
 		said, _, _ = strings.Cut(said[i+len(verb)+1:], "\n")
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"os"
 	"path"
 	"strings"
 	"sync"
@@ -36,22 +37,12 @@ type volume interface {
 
 // FS reaches every file system. It is safe for concurrent use.
 type FS struct {
-	ctx  context.Context // ends the `hadoop fs` processes
-	conf func() (hadoopconf.HadoopConf, error)
+	ctx       context.Context // ends the `hadoop fs` processes
+	conf      func() (hadoopconf.HadoopConf, error)
+	overrides func() (*os.File, error)
 
 	mu      sync.Mutex
 	volumes map[string]volume
-}
-
-// New returns an FS that follows the Hadoop configuration of the environment.
-func New(ctx context.Context) *FS {
-	return &FS{ctx: ctx, conf: sync.OnceValues(hadoopconf.LoadFromEnvironment), volumes: map[string]volume{"": local{}}}
-}
-
-// Default returns the root of Hadoop's default file system, which is empty if that is the local disk.
-func (f *FS) Default() (string, error) {
-	conf, err := f.conf()
-	return locate(cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"])).root, err
 }
 
 // on runs an operation on the volume that holds name, and puts the whole name in its error.
@@ -78,7 +69,7 @@ func (f *FS) volume(root string) (volume, error) {
 	if v, ok := f.volumes[root]; ok {
 		return v, nil
 	}
-	var v volume = &shell{ctx: f.ctx, root: root}
+	var v volume = &shell{fs: f, root: root}
 	if strings.HasPrefix(root, "hdfs://") {
 		conf, err := f.conf()
 		if err != nil {

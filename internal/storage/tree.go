@@ -42,7 +42,7 @@ func (t *Tree) Flush() error {
 		return nil
 	}
 	return t.fs.do(t.root, func(_ volume, dir string) error {
-		return (&shell{ctx: t.fs.ctx, root: locate(t.root).root}).upload(t.spool, dir)
+		return (&shell{fs: t.fs, root: locate(t.root).root}).upload(t.spool, dir)
 	})
 }
 

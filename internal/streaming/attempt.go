@@ -29,7 +29,7 @@ const (
 	MemoryProperty = "logmill.task.memory.mb"
 )
 
-// DefaultMemory, in MiB, fits a container of 1 GiB beside the JVM's heap and a `hadoop fs`.
+// DefaultMemory is in MiB, and fits a container of 1 GiB beside the JVM's heap and a `hadoop fs`.
 const DefaultMemory = 256
 
 // property returns a job property, as Streaming exports it.

@@ -31,7 +31,7 @@ type router struct {
 }
 
 func newRouter(job *jobspec.Job, reducers int) *router {
-	r := &router{job: job}
+	r := &router{job: job, key: make([]byte, columnsAt)}
 	for reducer := range reducers {
 		r.prefixes = append(r.prefixes, partitioner.Prefix(reducer, reducers))
 	}
@@ -50,7 +50,7 @@ func appendRawNumber(key []byte, n int64) []byte {
 // route returns a shuffle key that is valid until the next call.
 func (r *router) route(table int, raw []byte) []byte {
 	t := &r.job.Tables[table]
-	key, shard := append(r.key[:0], make([]byte, columnsAt)...), 0
+	key, shard := r.key[:columnsAt], 0
 	for i := range t.Keys {
 		typ := t.Keys[i].Type
 		if typ.Kind == value.Text {

@@ -65,7 +65,10 @@ func NewMapper(ctx context.Context, job *jobspec.Job, config MapConfig) *Mapper 
 	m.lines.Line = m.line
 	m.lines.Block = func(n int) error {
 		config.Progress(n)
-		return cmp.Or(m.err, ctx.Err(), m.flushIfFull())
+		if err := cmp.Or(m.err, ctx.Err()); err != nil {
+			return err
+		}
+		return m.flushIfFull()
 	}
 	if config.Digest {
 		m.lines.Digest = &input.Digest{}
@@ -160,7 +163,7 @@ func (m *Mapper) flushIfFull() error {
 	for _, table := range m.tables {
 		size += table.groups.Size()
 	}
-	if m.err != nil || size < min(m.config.Memory, aggregate.MaxSize) {
+	if size < min(m.config.Memory, aggregate.MaxSize) {
 		return nil
 	}
 	return m.Flush()

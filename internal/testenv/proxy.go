@@ -36,7 +36,7 @@ func (db *DB) Proxied(judge func(sent []byte) Fate) string {
 			})
 		}
 	}()
-	return strings.Replace(db.URL, db.Server, listener.Addr().String(), 1) + "&useSSL=false"
+	return strings.Replace(db.URL, db.Server, listener.Addr().String(), 1) + "&sslmode=disable"
 }
 
 // Listen opens a port on loopback for as long as the test lasts.

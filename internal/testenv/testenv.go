@@ -34,7 +34,7 @@ func Service(t testing.TB, variable string) string {
 }
 
 // Kinds lists the databases that tests run against.
-var Kinds = []string{"sqlite", "mysql", "mariadb"}
+var Kinds = []string{"sqlite", "mysql", "mariadb", "postgresql"}
 
 // EachKind runs a test against each.
 func EachKind(t *testing.T, test func(t *testing.T, kind string)) {
@@ -61,10 +61,13 @@ func NewDB(t testing.TB, kind string) *DB {
 	}
 	server, name := Service(t, "LOGMILL_TEST_"+strings.ToUpper(kind)), newName()
 	in := func(database string) string { return strings.Replace(server, "/?", "/"+database+"?", 1) }
-	admin := open(t, in("mysql"))
+	admin, drop := open(t, in("mysql")), "DROP DATABASE "+name
+	if kind == "postgresql" {
+		admin, drop = open(t, in("postgres")), drop+" WITH (FORCE)"
+	}
 	admin.Exec("CREATE DATABASE " + name)
 	admin.Release()
-	t.Cleanup(func() { admin.Exec("DROP DATABASE " + name) })
+	t.Cleanup(func() { admin.Exec(drop) })
 	return open(t, in(name))
 }
 

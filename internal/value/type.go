@@ -14,12 +14,19 @@ const (
 	Timestamp      // microseconds since 1970, UTC
 	Date           // days since 1970
 	Bool
+
+	// No job produces the rest, but a table may have them.
+
 	Float
-	Other // a database type that no job produces
+	Clock // a time of day
+	Binary
+	JSON
+	UUID
+	Other // the database alone knows what its text means
 )
 
 func (k Kind) String() string {
-	return [...]string{"text", "integer", "decimal", "time", "date", "boolean", "floating-point number", "value"}[k]
+	return [...]string{"text", "integer", "decimal", "time", "date", "boolean", "floating-point number", "time of day", "binary", "JSON", "UUID", "value"}[k]
 }
 
 // Type is a kind with its size.

@@ -19,6 +19,10 @@ var benchmarks = []struct {
 	run  func(*bench) error
 }{
 	{"aggregate", benchAggregate},
+	{"insert", onTargets(benchInsert, "mysql", "mariadb", "postgresql")},
+	{"upsert", onTargets(benchUpsert, "mysql", "mariadb")},
+	{"small", onTargets(benchSmall, "mysql", "mariadb")},
+	{"memory", onTargets(benchMemory, "mariadb")},
 }
 
 type bench struct {
@@ -58,6 +62,8 @@ func run(names []string) (err error) {
 type contender struct {
 	name    string
 	command []string
+	// once is for a slow one, which runs only in the middle round.
+	once bool
 	// before and after are not timed.
 	before, after func() error
 
@@ -71,16 +77,19 @@ func (c *contender) median() time.Duration {
 
 // race runs the contenders in turn, round after round, so that noise falls on them alike.
 func race(title string, rounds int, contenders ...*contender) error {
-	fmt.Printf("\n%s (median of %d)\n", title, rounds)
-	for range rounds {
+	fmt.Printf("\n%s\n", title)
+	for round := range rounds {
 		for _, c := range contenders {
+			if c.once && round != rounds/2 {
+				continue
+			}
 			if err := c.runOnce(); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
 	}
 	for _, c := range contenders {
-		fmt.Printf("  %-44s %8.3f s %6d MiB\n", c.name, c.median().Seconds(), c.memory>>20)
+		fmt.Printf("  %-44s %8.3f s %6d MiB   median of %d\n", c.name, c.median().Seconds(), c.memory>>20, len(c.times))
 	}
 	return nil
 }

@@ -46,9 +46,9 @@ func line(path string, bytes int) string {
 	return fmt.Sprintf("2025-03-03T10:00:00Z \"%s\" %d 0.1\n", path, bytes)
 }
 
-func manyLines(from, to int) string {
+func manyLines(count int) string {
 	var lines strings.Builder
-	for n := from; n < to; n++ {
+	for n := range count {
 		lines.WriteString(line(fmt.Sprint("/", n), 1))
 	}
 	return lines.String()
@@ -114,7 +114,7 @@ var awkwardPaths = map[string]string{
 }
 
 func checkAwkwardKeys(t *testing.T, db *testenv.DB) {
-	r, lines := newRig(t, pages, db.URL), manyLines(0, 1000) // enough for the bulk path
+	r, lines := newRig(t, pages, db.URL), manyLines(1000) // enough for the bulk path
 	for logged := range awkwardPaths {
 		lines += line(logged, 5)
 	}
@@ -160,7 +160,7 @@ func TestKeysTooWideForAnIndex(t *testing.T) {
 		for n := range 900 { // it must not compress well
 			fmt.Fprintf(&long, "%x", n*7919%65521)
 		}
-		lines := manyLines(0, 600) + line(long.String()+"1", 1) + line(long.String()+"2", 1)
+		lines := manyLines(600) + line(long.String()+"1", 1) + line(long.String()+"2", 1)
 		r.mustLoad(lines, 602)
 		r.mustLoad(lines+"\n", 602)
 		db.Expect("SELECT count(*), min(hits), max(hits), max(length(path)) FROM t", fmt.Sprint("602|2|2|", long.Len()+1))
@@ -171,8 +171,8 @@ func TestChunksDoNotDependOnReducersOrRaces(t *testing.T) {
 	testenv.EachKind(t, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, pages, db.URL)
-		r.mustLoad(manyLines(0, 10), 10)
-		lines := manyLines(0, 110_000)
+		r.mustLoad(manyLines(10), 10)
+		lines := manyLines(110_000)
 		var group sync.WaitGroup
 		for _, o := range []load.Output{r.aggregate(lines, 1), r.aggregate(lines, 5), r.aggregate(lines+"\n", 3)} {
 			group.Go(func() {
@@ -191,7 +191,7 @@ func TestAFailedChunkLeavesNothing(t *testing.T) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, pages, db.URL)
 		r.mustLoad(line("/z", 1<<63-1), 1)
-		o := r.aggregate(manyLines(0, 1000)+line("/z", 1), 2)
+		o := r.aggregate(manyLines(1000)+line("/z", 1), 2)
 		if _, err := r.load(o); err == nil {
 			t.Fatal("a sum overflowed unnoticed")
 		}
@@ -243,7 +243,14 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 		"too small":                  strings.Replace(table(exact, key), "BIGINT", "SMALLINT", 1),
 		"cannot hold every integer":  strings.Replace(table(exact, key), "BIGINT", "FLOAT", 1),
 	}
-	cases := map[string]map[string]string{"mysql": mysql, "mariadb": mysql, "sqlite": {
+	cases := map[string]map[string]string{"mysql": mysql, "mariadb": mysql, "postgresql": {
+		"ignores case":              "CREATE EXTENSION citext;\n" + table("citext", key),
+		"`width: 32`":               table("varchar(32)", key),
+		"is on (path)":              table("text UNIQUE", key),
+		"is deferrable":             table("text", ", PRIMARY KEY (day, path) DEFERRABLE)"),
+		"owner needs a value":       table("text", ", owner int NOT NULL"+key),
+		"cannot hold every integer": strings.Replace(table("text", key), "BIGINT", "real", 1),
+	}, "sqlite": {
 		"collation NOCASE":       table("TEXT COLLATE NOCASE", key),
 		"cannot hold every text": table("STRING", key),
 		"no unique index":        table("TEXT", ")"),
@@ -273,11 +280,15 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 
 func TestAFitTableOfTheUsersOwnIsLoaded(t *testing.T) {
 	mysql := "CREATE TABLE t (id SERIAL, HITS INT UNSIGNED, note TEXT, path VARBINARY(1020), day DATETIME, PRIMARY KEY (id), UNIQUE (path, day))"
-	ddl := map[string]string{"mysql": mysql, "mariadb": mysql, "sqlite": "CREATE TABLE t (id INTEGER PRIMARY KEY, HITS, note, path VARCHAR(10), day DATE, UNIQUE (path, day))"}
+	ddl := map[string]string{
+		"mysql": mysql, "mariadb": mysql,
+		"sqlite":     "CREATE TABLE t (id INTEGER PRIMARY KEY, HITS, note, path VARCHAR(10), day DATE, UNIQUE (path, day))",
+		"postgresql": "CREATE TABLE t (id serial PRIMARY KEY, hits numeric, note text, path text, day timestamptz, UNIQUE (path, day))",
+	}
 	testenv.EachKind(t, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		db.Exec(ddl[kind] + ";\nINSERT INTO t (path, day, note) VALUES ('/1', '2025-03-03', 'kept')")
-		newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count()}", db.URL).mustLoad(manyLines(0, 1000), 1000)
+		newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count()}", db.URL).mustLoad(manyLines(1000), 1000)
 		db.Expect("SELECT count(*), sum(hits), max(note) FROM t", "1000|1000|kept")
 	})
 }
@@ -285,13 +296,13 @@ func TestAFitTableOfTheUsersOwnIsLoaded(t *testing.T) {
 func TestAnotherDefinitionOrShardOrderIsRefused(t *testing.T) {
 	testenv.EachKind(t, func(t *testing.T, kind string) {
 		a, b := testenv.NewDB(t, kind), testenv.NewDB(t, kind)
-		newRig(t, pages, a.URL, b.URL).mustLoad(manyLines(0, 10), 10)
+		newRig(t, pages, a.URL, b.URL).mustLoad(manyLines(10), 10)
 		for want, r := range map[string]rig{
 			"another definition":   newRig(t, pages+"\n    where: bytes > 0", a.URL, b.URL),
 			"back in their order":  newRig(t, pages, b.URL, a.URL),
 			"shards have changed.": newRig(t, pages, a.URL),
 		} {
-			if rows, err := r.load(r.aggregate(manyLines(0, 20), 1)); rows != 0 || err == nil || !strings.Contains(err.Error(), want) {
+			if rows, err := r.load(r.aggregate(manyLines(20), 1)); rows != 0 || err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("loaded %d rows (%v), want %s", rows, err, want)
 			}
 		}

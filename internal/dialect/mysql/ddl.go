@@ -20,15 +20,7 @@ const (
 
 // KeyFits implements dialect.Dialect.
 func (Dialect) KeyFits(columns []dialect.Column) bool {
-	size := 0
-	for _, c := range columns {
-		if c.Kind == value.Text {
-			size += 4 * c.Width
-		} else {
-			size += 9
-		}
-	}
-	return size <= maxKeyBytes && len(columns) <= maxKeyColumns
+	return dialect.KeyBytes(columns, 0, 9) <= maxKeyBytes && len(columns) <= maxKeyColumns
 }
 
 func typeOf(c dialect.Column) string {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,7 +29,12 @@ func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {
 	config.User, config.Passwd, config.DBName = u.Username, u.Password, u.Database
 	config.Net, config.Addr, config.Logger = "tcp", u.Hosts[0], &driver.NopLogger{}
 	config.InterpolateParams, config.ClientFoundRows = true, true
-	config.Params = map[string]string{"sql_mode": sqlMode, "time_zone": "'+00:00'"}
+	config.MaxAllowedPacket = 1 << 30          // the server has the last word
+	config.MultiStatements = !address.ReadOnly // for calls
+	config.Params = map[string]string{"sql_mode": sqlMode}
+	if !address.ServerZone {
+		config.Params["time_zone"] = "'+00:00'"
+	}
 	config.DialFunc = func(ctx context.Context, network, _ string) (conn net.Conn, err error) {
 		for _, host := range u.Hosts {
 			if conn, err = (&net.Dialer{Timeout: config.Timeout / time.Duration(len(u.Hosts))}).DialContext(ctx, network, host); err == nil {
@@ -40,50 +43,20 @@ func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {
 		}
 		return conn, err
 	}
-	if err := cmp.Or(
-		readMillis(u, "connectTimeout", &config.Timeout),
-		readMillis(u, "socketTimeout", &config.ReadTimeout),
-		readTLS(u, config),
-	); err != nil {
+	var badConnect, badSocket error
+	config.Timeout, badConnect = u.Duration("connectTimeout", time.Millisecond)
+	config.ReadTimeout, badSocket = u.Duration("socketTimeout", time.Millisecond)
+	config.WriteTimeout = config.ReadTimeout
+	if err := cmp.Or(badConnect, badSocket, readTLS(u, config)); err != nil {
 		return dialect.Endpoint{}, err
 	}
-	config.WriteTimeout = config.ReadTimeout
 	connector, err := driver.NewConnector(config)
 	endpoint := dialect.Endpoint{Connector: connector, Name: u.Name("mysql"), Server: u.Hosts[0]}
 	if address.ReadOnly {
 		// Unlike a read-only transaction, this also stops statements that commit by themselves.
 		endpoint.Setup = []string{"SET SESSION TRANSACTION READ ONLY"}
+	} else if variables := u.Get("sessionVariables"); variables != "" {
+		endpoint.Setup = []string{"SET " + strings.ReplaceAll(variables, ";", ","), "SET sql_mode = " + sqlMode}
 	}
 	return endpoint, err
-}
-
-func readMillis(u *dialect.URL, name string, into *time.Duration) error {
-	millis, err := strconv.ParseUint(cmp.Or(u.Get(name), "0"), 10, 31)
-	if err != nil {
-		return fmt.Errorf("%s in the URL is not a number: give it in milliseconds", name)
-	}
-	*into = time.Duration(millis) * time.Millisecond
-	return nil
-}
-
-func readTLS(u *dialect.URL, config *driver.Config) error {
-	mode := strings.ToUpper(u.Get("sslMode"))
-	switch {
-	case mode != "":
-	case u.Is("useSSL", "false"):
-		mode = "DISABLED"
-	case u.Is("verifyServerCertificate", "true"):
-		mode = "VERIFY_CA"
-	case u.Is("requireSSL", "true"):
-		mode = "REQUIRED"
-	}
-	var known bool
-	config.TLSConfig, known = map[string]string{
-		"": "preferred", "PREFERRED": "preferred", "DISABLED": "false", "REQUIRED": "skip-verify",
-		"VERIFY_CA": "true", "VERIFY_IDENTITY": "true",
-	}[mode]
-	if !known {
-		return errors.New("sslMode in the URL is unknown: use DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY")
-	}
-	return nil
 }

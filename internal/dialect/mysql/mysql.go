@@ -30,7 +30,13 @@ const (
 	deadlock           = 1213
 	readOnly           = 1290
 	interrupted        = 1317
+	truncated          = 1265
+	noDefault          = 1364
+	badValue           = 1366
+	unsafeToLog        = 1592
+	signalled          = 1644
 	connectionKilled   = 1927
+	checkFailed        = 3819
 	idleTooLong        = 4031
 )
 
@@ -46,6 +52,14 @@ func (Dialect) Classify(err error) dialect.Class {
 		return dialect.Conflict
 	case duplicateEntry:
 		return dialect.Duplicate
+	case noDefault, badValue, truncated, checkFailed, signalled:
+		return dialect.BadRow
+	}
+	if refusal, ok := errors.AsType[*driver.MySQLError](err); ok {
+		// A warning has no state; 22 and 23 are bad data and broken constraints, 45 a trigger's own.
+		if class := string(refusal.SQLState[:2]); class == "\x00\x00" || class == "22" || class == "23" || class == "45" {
+			return dialect.BadRow
+		}
 	}
 	return dialect.Fatal
 }

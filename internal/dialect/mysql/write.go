@@ -7,95 +7,165 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	driver "github.com/go-sql-driver/mysql"
 
 	"logmill/internal/dialect"
 	"logmill/internal/rowfile"
+	"logmill/internal/value"
 )
 
-const (
-	// fewRows go in an INSERT, which takes fewer round trips.
-	fewRows = 200
-	// statementSize is well below any server's max_allowed_packet.
-	statementSize = 512 << 10
-)
+// fewRows go in an INSERT, which takes fewer round trips.
+const fewRows = 200
 
-// Write implements dialect.Dialect.
-func (d Dialect) Write(ctx context.Context, s *dialect.Session, w *dialect.Write, rows rowfile.Rows) error {
-	target := fmt.Sprintf("%s (%s)", d.Quote(w.Table.Name), dialect.List(d, dialect.Names(w.Columns)))
-	if w.Mode == dialect.Upsert {
-		return insert(ctx, s, target, " ON DUPLICATE KEY UPDATE "+w.Assignments(d, "%s", "VALUES(%s)", dialect.Plus), rows)
+type writer struct {
+	Dialect
+	s *dialect.Session
+	w *dialect.Write
+	// around has, for each column, the calls that turn its text into its value.
+	around [][2]string
+}
+
+// Prepare implements dialect.Dialect.
+func (Dialect) Prepare(ctx context.Context, s *dialect.Session, w *dialect.Write) (dialect.Writer, error) {
+	around := make([][2]string, len(w.Columns))
+	for i, c := range w.Columns {
+		if c.Kind == value.Binary {
+			around[i] = [2]string{"UNHEX(SUBSTRING(", ", 3))"}
+		} else if strings.HasPrefix(c.Declared, "bit(") {
+			around[i] = [2]string{"CAST(", " AS UNSIGNED)"}
+		}
 	}
-	var allowed bool
-	if rows.Count > fewRows {
-		if err := s.SQL().QueryRowContext(ctx, "SELECT @@local_infile").Scan(&allowed); err != nil {
+	var err error
+	if w.Impatient {
+		err = s.Run(ctx, "SET SESSION innodb_lock_wait_timeout = 2")
+	}
+	return &writer{s: s, w: w, around: around}, err
+}
+
+// Finish has nothing to do, because MySQL defers no check.
+func (*writer) Finish(context.Context) error { return nil }
+
+func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
+	table := dialect.Qualified(w, w.w.Table)
+	switch {
+	case w.w.Mode == dialect.Insert:
+		return 0, w.insert(ctx, table, rows.Rows)
+	case w.w.Mode == dialect.Call:
+		return 0, dialect.Script{Start: "CALL " + table, Between: "; CALL " + table, Around: w.around}.Run(ctx, w.s, rows.Rows)
+	case w.w.Native():
+		merge := w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "%s", Fresh: "VALUES(%s)"})
+		return 0, w.values(ctx, table, " ON DUPLICATE KEY UPDATE "+merge, rows.Rows)
+	}
+	return w.merge(ctx, rows)
+}
+
+// values sends rows as literals. In strict mode, the server refuses any that do not fit.
+func (w *writer) values(ctx context.Context, table, end string, rows rowfile.Rows) error {
+	start := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", table, dialect.List(w, dialect.Names(w.w.Columns)))
+	return dialect.Script{Start: start, Between: ",", End: end, Around: w.around}.Run(ctx, w.s, rows)
+}
+
+func (w *writer) insert(ctx context.Context, table string, rows rowfile.Rows) error {
+	// A table that cannot roll back would keep what LOAD DATA made of a bad value.
+	if !w.w.Careful && !w.w.Table.NoRollback && !w.w.Table.NoBulk && (rows.Count > fewRows || len(rows.Text) > dialect.StatementSize) {
+		allowed, err := w.s.Count(ctx, "SELECT @@local_infile")
+		if err != nil {
 			return err
 		}
-	}
-	if !allowed {
-		return insert(ctx, s, target, "", rows)
-	}
-	return d.loadData(ctx, s, w, rows)
-}
-
-// insert sends rows as literals. In strict mode, the server refuses any that do not fit.
-func insert(ctx context.Context, s *dialect.Session, target, suffix string, rows rowfile.Rows) error {
-	statement := []byte("INSERT INTO " + target + " VALUES ")
-	start, sent := len(statement), 0
-	for row := range rows.All {
-		statement = append(appendValues(statement, row), ',')
-		if sent++; len(statement) >= statementSize || sent == rows.Count {
-			if _, err := s.Exec(ctx, string(statement[:len(statement)-1])+suffix); err != nil {
-				return err
-			}
-			statement = statement[:start]
+		if allowed != 0 {
+			return w.loadData(ctx, table, rows)
 		}
 	}
-	return nil
-}
-
-// appendValues relies on a field's escapes being those of a string literal, which leaves only the quote.
-func appendValues(dst, row []byte) []byte {
-	dst = append(dst, '(')
-	for field := range bytes.SplitSeq(row, []byte("\t")) {
-		switch {
-		case rowfile.IsNull(field):
-			dst = append(dst, "NULL,"...)
-			continue
-		case bytes.IndexByte(field, '\'') >= 0:
-			field = bytes.ReplaceAll(field, []byte("'"), []byte("''"))
-		}
-		dst = append(append(append(dst, '\''), field...), "',"...)
-	}
-	dst[len(dst)-1] = ')'
-	return dst
+	return w.values(ctx, table, "", rows)
 }
 
 // readers numbers the driver's readers, whose registry is shared by the whole process.
 var readers atomic.Int64
 
 // loadData runs LOAD DATA LOCAL, which turns errors into warnings even in strict mode. It turns them back.
-func (d Dialect) loadData(ctx context.Context, s *dialect.Session, w *dialect.Write, rows rowfile.Rows) error {
+func (w *writer) loadData(ctx context.Context, table string, rows rowfile.Rows) error {
 	name := "logmill" + strconv.FormatInt(readers.Add(1), 10)
 	driver.RegisterReaderHandler(name, func() io.Reader { return bytes.NewReader(rows.Text) })
 	defer driver.DeregisterReaderHandler(name)
-	stored, err := s.Exec(ctx, fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s CHARACTER SET utf8mb4 (%s)",
-		name, d.Quote(w.Table.Name), dialect.List(d, dialect.Names(w.Columns))))
+	stored, err := w.s.Exec(ctx, fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s CHARACTER SET utf8mb4 %s", name, table, w.fields()))
 	if err != nil {
 		return err
 	}
-	err = s.Each(ctx, func(rows *sql.Rows) error {
+	err = w.s.Each(ctx, func(rows *sql.Rows) error {
 		var level string
 		var warning driver.MySQLError
-		if err := rows.Scan(&level, &warning.Number, &warning.Message); err != nil {
+		if err := rows.Scan(&level, &warning.Number, &warning.Message); err != nil || warning.Number == unsafeToLog {
 			return err
 		}
 		return &warning
-	}, "SHOW WARNINGS LIMIT 1")
+	}, "SHOW WARNINGS LIMIT 2")
 	if err == nil && stored != int64(rows.Count) {
-		err = fmt.Errorf("the server stored %d rows of %d", stored, rows.Count)
+		err = &driver.MySQLError{Message: fmt.Sprintf("the server stored %d rows of %d", stored, rows.Count)}
 	}
 	return err
+}
+
+// fields returns the clauses of LOAD DATA that say where each field goes.
+func (w *writer) fields() string {
+	var fields, conversions []string
+	for i, c := range w.w.Columns {
+		field := w.Quote(c.Name)
+		if wrap := w.around[i]; wrap[0] != "" {
+			conversions = append(conversions, fmt.Sprintf("%s = %s@f%d%s", field, wrap[0], i, wrap[1]))
+			field = fmt.Sprint("@f", i)
+		}
+		fields = append(fields, field)
+	}
+	if len(conversions) == 0 {
+		return "(" + strings.Join(fields, ", ") + ")"
+	}
+	return "(" + strings.Join(fields, ", ") + ") SET " + strings.Join(conversions, ", ")
+}
+
+// hashJoins lets MariaDB match on columns without an index in linear time, as MySQL does by itself.
+const hashJoins = "/*M! SET STATEMENT join_cache_level = 4, join_buffer_size = 16777216, join_buffer_space_limit = 16777216 FOR */ "
+
+// merge updates, and for an Upsert inserts, through a temporary table.
+func (w *writer) merge(ctx context.Context, rows dialect.Batch) (unmatched int64, err error) {
+	stage := dialect.Stage{Dialect: w, Write: w.w, Name: "logmill_stage"}
+	// Emptying it would commit, or be slower.
+	if err := w.s.Run(ctx, "DROP TEMPORARY TABLE IF EXISTS "+stage.Name, fmt.Sprintf(
+		"CREATE TEMPORARY TABLE %s (%s INT NOT NULL AUTO_INCREMENT PRIMARY KEY%s) %s", stage.Name, dialect.OrderColumn, w.stageIndex(), stage.Shape()),
+	); err != nil {
+		return 0, err
+	}
+	if err := w.insert(ctx, stage.Name, rows.Rows); err != nil {
+		return 0, err
+	}
+	winners := stage.Winners(rows.Distinct)
+	if err := w.s.Run(ctx, fmt.Sprintf("UPDATE %s t JOIN %s ON %s SET %s", dialect.Qualified(w, w.w.Table), winners, stage.On(),
+		w.w.Assignments(w, dialect.Spelling{Column: "t.%s", Old: "t.%s", Fresh: "s.%s"}))); err != nil {
+		return 0, err
+	}
+	if w.w.Mode == dialect.Update {
+		return w.s.Count(ctx, hashJoins+"SELECT COUNT(*) "+stage.Unmatched(stage.Name+" s"))
+	}
+	return 0, w.s.Run(ctx, hashJoins+"INSERT INTO "+w.w.Target(w)+" "+stage.Select(stage.Unmatched(winners)))
+}
+
+// stageIndex gives a join an index on one side, if the target has none.
+func (w *writer) stageIndex() string {
+	const prefix, most = 100, 6 // together they fit any index
+	var parts []string
+	for i, c := range w.w.Columns {
+		switch {
+		case w.w.Merges[i] != dialect.Key || c.Kind == value.JSON || len(parts) == most:
+		case (c.Kind == value.Text || c.Kind == value.Binary) && c.Width > prefix:
+			parts = append(parts, fmt.Sprintf("%s(%d)", w.Quote(c.Name), prefix))
+		default:
+			parts = append(parts, w.Quote(c.Name))
+		}
+	}
+	if w.w.Indexed() || len(parts) == 0 {
+		return ""
+	}
+	return ", KEY (" + strings.Join(parts, ", ") + ")"
 }

@@ -33,13 +33,7 @@ func (d Dialect) Mend(have, want *dialect.Table, mismatches []dialect.Mismatch) 
 	for _, m := range mismatches {
 		switch m.Flaw {
 		case dialect.MissingColumn:
-			definition := dialect.Define(d, m.Column, typeOf(m.Column))
-			if !m.Column.Nullable && m.Column.Kind == value.Text {
-				definition += " DEFAULT '-'"
-			} else if !m.Column.Nullable {
-				definition += " DEFAULT 0"
-			}
-			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s;\n", table, definition)
+			statements += fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s;\n", table, dialect.DefineAdded(d, m.Column, typeOf(m.Column)))
 		case dialect.MissingKey:
 			statements += fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s);\n", d.Quote(have.Name+"_key"), table, dialect.List(d, m.Key))
 		}

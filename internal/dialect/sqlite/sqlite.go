@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	engine "modernc.org/sqlite"
@@ -28,7 +29,7 @@ func (Dialect) Placeholder(int) string { return "?" }
 
 // Locate implements dialect.Dialect.
 func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {
-	path, _, _ := strings.Cut(strings.TrimPrefix(address.URL, "jdbc:sqlite:"), "?")
+	path, properties, _ := strings.Cut(strings.TrimPrefix(address.URL, "jdbc:sqlite:"), "?")
 	if path = strings.TrimPrefix(path, "file:"); path == "" || strings.HasPrefix(path, ":") {
 		return dialect.Endpoint{}, errors.New("the URL names no file, so the rows would be lost: write jdbc:sqlite:stats.db")
 	}
@@ -36,12 +37,15 @@ func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {
 		path = filepath.Join(address.Dir, path)
 	}
 	path = filepath.Clean(path)
-	return dialect.Endpoint{Connector: connector{path, address.ReadOnly}, Name: "sqlite:" + path, Server: path, SingleWriter: true}, nil
+	return dialect.Endpoint{Connector: connector{path, address.ReadOnly, enforcing.MatchString(properties)}, Name: "sqlite:" + path, Server: path, SingleWriter: true}, nil
 }
 
+var enforcing = regexp.MustCompile(`(?i)\bforeign_keys=(on|true|1)\b`)
+
 type connector struct {
-	path     string
-	readOnly bool
+	path        string
+	readOnly    bool
+	foreignKeys bool
 }
 
 func (connector) Driver() driver.Driver { return &engine.Driver{} }
@@ -53,6 +57,9 @@ func (c connector) Connect(context.Context) (driver.Conn, error) {
 	source := "file:" + (&url.URL{Path: c.path}).EscapedPath()
 	// A writer takes its lock at BEGIN, where waiting for it cannot deadlock.
 	options := "?_pragma=busy_timeout(5000)&_pragma=cache_size(-32768)&_txlock=immediate"
+	if c.foreignKeys {
+		options += "&_pragma=foreign_keys(1)"
+	}
 	if c.readOnly {
 		// Opening it for writing lets SQLite roll back what a killed loader left.
 		options += "&_pragma=query_only(1)"
@@ -82,6 +89,8 @@ func (Dialect) Classify(err error) dialect.Class {
 		return dialect.Duplicate
 	}
 	switch refusal.Code() & 0xFF {
+	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+		return dialect.BadRow
 	case codes.SQLITE_BUSY, codes.SQLITE_LOCKED, codes.SQLITE_CANTOPEN, codes.SQLITE_FULL, codes.SQLITE_IOERR:
 		return dialect.Unreachable // a lock has been waited for already
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,48 +17,106 @@ import (
 // argumentsPerStatement is where a longer statement stops being faster.
 const argumentsPerStatement = 256
 
-// Write implements dialect.Dialect.
-func (d Dialect) Write(ctx context.Context, s *dialect.Session, w *dialect.Write, rows rowfile.Rows) (err error) {
-	perStatement := max(1, argumentsPerStatement/len(w.Columns))
-	var statement *sql.Stmt
-	var args []any
-	defer func() {
-		if statement != nil {
-			err = cmp.Or(err, statement.Close())
-		}
-	}()
-	// The driver starts a goroutine for each statement that can be cancelled.
-	uninterrupted := context.WithoutCancel(ctx)
-	left, prepared := rows.Count, 0
-	for row := range rows.All {
-		args = appendArguments(args, w.Columns, row)
-		n := len(args) / len(w.Columns)
-		if left--; n < perStatement && left > 0 {
-			continue
-		}
-		if n != prepared { // the transaction closes the one before
-			if statement, err = s.SQL().PrepareContext(ctx, d.insert(w, n)); err != nil {
-				return err
-			}
-			prepared = n
-		}
-		if _, err := statement.ExecContext(uninterrupted, args...); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
-		args = args[:0]
+const scratchIndex = `"logmill_scratch"`
+
+type writer struct {
+	Dialect
+	s *dialect.Session
+	w *dialect.Write
+	// statements are closed by their transaction.
+	statements map[string]*sql.Stmt
+	indexed    bool
+}
+
+// Prepare implements dialect.Dialect.
+func (d Dialect) Prepare(ctx context.Context, s *dialect.Session, w *dialect.Write) (dialect.Writer, error) {
+	prepared := &writer{s: s, w: w, statements: map[string]*sql.Stmt{}, indexed: w.Mode != dialect.Insert && !w.Indexed()}
+	if prepared.indexed { // else each row would scan the table
+		return prepared, s.Run(ctx, fmt.Sprintf("CREATE INDEX %s ON %s (%s)", scratchIndex, d.Quote(w.Table.Name), dialect.List(d, w.Keys())))
+	}
+	return prepared, nil
+}
+
+func (w *writer) Finish(ctx context.Context) error {
+	if w.indexed {
+		return w.s.Run(ctx, "DROP INDEX "+scratchIndex)
 	}
 	return nil
 }
 
-func (d Dialect) insert(w *dialect.Write, rows int) string {
-	row := "(?" + strings.Repeat(",?", len(w.Columns)-1) + ")"
+func (w *writer) exec(ctx context.Context, text string, args []any) (changed int64, err error) {
+	statement := w.statements[text]
+	if statement == nil {
+		if statement, err = w.s.SQL().PrepareContext(ctx, text); err != nil {
+			return 0, err
+		}
+		w.statements[text] = statement
+	}
+	// The driver starts a goroutine for each statement that can be cancelled.
+	result, err := statement.ExecContext(context.WithoutCancel(ctx), args...)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
+	if w.w.Mode != dialect.Insert && !w.w.Native() {
+		return w.update(ctx, rows.Rows)
+	}
+	perStatement, left := max(1, argumentsPerStatement/len(w.w.Columns)), rows.Count
+	full := w.insert(perStatement)
+	var args []any
+	for row := range rows.All {
+		args = appendArguments(args, w.w.Columns, row)
+		statement, n := full, len(args)/len(w.w.Columns)
+		if left--; n < perStatement && left > 0 {
+			continue
+		} else if n < perStatement {
+			statement = w.insert(n)
+		}
+		if _, err := w.exec(ctx, statement, args); err != nil {
+			return 0, err
+		}
+		args = args[:0]
+	}
+	return 0, nil
+}
+
+func (w *writer) insert(rows int) string {
+	row := "(?" + strings.Repeat(",?", len(w.w.Columns)-1) + ")"
 	// OR ABORT overrides a table's own ON CONFLICT, which could drop or replace rows.
-	statement := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES %s%s",
-		d.Quote(w.Table.Name), dialect.List(d, dialect.Names(w.Columns)), row, strings.Repeat(","+row, rows-1))
-	if w.Mode == dialect.Upsert {
-		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", dialect.List(d, w.Keys()), w.Assignments(d, "%s", "excluded.%s", add))
+	statement := fmt.Sprintf("INSERT OR ABORT INTO %s VALUES %s%s", w.w.Target(w), row, strings.Repeat(","+row, rows-1))
+	if w.w.Native() {
+		statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", dialect.List(w, w.w.Keys()),
+			w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "%s", Fresh: "excluded.%s", Add: add}))
 	}
 	return statement
+}
+
+// update takes a statement for each row, which costs no round trip here.
+func (w *writer) update(ctx context.Context, rows rowfile.Rows) (unmatched int64, err error) {
+	var fields []string
+	for _, c := range w.w.Columns {
+		fields = append(fields, "? AS "+w.Quote(c.Name))
+	}
+	update, insert := fmt.Sprintf("UPDATE OR ABORT %s AS t SET %s FROM (SELECT %s) s WHERE %s", w.Quote(w.w.Table.Name),
+		w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "t.%s", Fresh: "s.%s", Add: add}),
+		strings.Join(fields, ", "), dialect.Stage{Dialect: w, Write: w.w}.On()), w.insert(1)
+	var args []any
+	for row := range rows.All {
+		args = appendArguments(args[:0], w.w.Columns, row)
+		changed, err := w.exec(ctx, update, args)
+		if err == nil && changed == 0 && w.w.Mode == dialect.Upsert {
+			_, err = w.exec(ctx, insert, args)
+		} else if changed == 0 {
+			unmatched++
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return unmatched, nil
 }
 
 // add keeps sums exact, which SQLite's own addition does not.
@@ -83,12 +142,14 @@ func argument(c dialect.Column, field []byte) any {
 		return nil
 	}
 	switch c.Kind {
-	case value.Int:
-		if n, ok := c.ParseNumber(field); ok {
+	case value.Binary:
+		data, _ := hex.AppendDecode([]byte{}, field[len(rowfile.HexPrefix):])
+		return data
+	case value.Int, value.Bool, value.Decimal, value.Float:
+		if n, ok := value.Integer.ParseNumber(field); ok && c.Kind != value.Float {
 			return n
 		}
-	case value.Decimal:
-		if f, err := strconv.ParseFloat(string(field), 64); err == nil {
+		if f, err := strconv.ParseFloat(string(field), 64); err == nil && c.Kind != value.Int {
 			return f
 		}
 	}

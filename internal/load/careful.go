@@ -1,0 +1,95 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"logmill/internal/dialect"
+	"logmill/internal/rowfile"
+)
+
+// A suspect is a row that the database may refuse.
+type suspect struct {
+	at          position
+	row, record []byte
+}
+
+// writeCarefully writes a chunk without the rows that the database refuses, which it finds by halving.
+func (w *rangeWriter) writeCarefully(ctx context.Context, c chunk) error {
+	var suspects []suspect
+	if err := w.scan(c, func(at position, row, record []byte) {
+		suspects = append(suspects, suspect{at, bytes.Clone(row), bytes.Clone(record)})
+	}); err != nil {
+		return err
+	}
+	return w.halve(ctx, suspects, !c.repeats)
+}
+
+func (w *rangeWriter) halve(ctx context.Context, suspects []suspect, distinct bool) error {
+	rows := dialect.Batch{Rows: rowfile.Rows{Text: w.buffer[:0]}, Distinct: distinct}
+	for _, s := range suspects {
+		rows.Append(s.row)
+	}
+	w.buffer = rows.Text
+	unmatched, err := w.tx.try(ctx, w.tx.writer, rows)
+	switch {
+	case err == nil:
+		w.pending.Written, w.pending.Unmatched = w.pending.Written+int64(rows.Count), w.pending.Unmatched+unmatched
+		return nil
+	case !refusedRow(w.DB, err):
+		return err
+	case len(suspects) == 1:
+		s := suspects[0]
+		if s.record == nil {
+			s.record = s.row
+		}
+		reason := fmt.Sprintf("the database refused the row (%s): %v", describeFields(w.write.Columns, s.row, nil), err)
+		return cmp.Or(w.refused.add(s.at, reason, s.record), w.refused.overflow())
+	}
+	if err := w.halve(ctx, suspects[:len(suspects)/2], distinct); err != nil {
+		return err
+	}
+	return w.halve(ctx, suspects[len(suspects)/2:], distinct)
+}
+
+// explainQuickly returns the Reject behind a refusal, if the chunk alone shows it and one is all that it takes to fail.
+func (r *exportRun) explainQuickly(ctx context.Context, refusal error) error {
+	failed, ok := errors.AsType[*chunkError](refusal)
+	// In the order of the files, or among updates, a row may be refused only for lack of those before it.
+	if !ok || r.MaxErrors > 0 || !r.sorted.order.sorts() || r.Mode != dialect.Insert && len(r.plan.Table.Unique) > 1 {
+		return nil
+	}
+	return r.attempt(ctx, attempt{writers: 1, careful: true, rehearsal: true, only: []chunk{failed.chunk}})
+}
+
+// describeFields shows some of a row's fields, or all, by name.
+func describeFields(columns []dialect.Column, row []byte, places []int) string {
+	const most = 12
+	var shown []string
+	for i := range min(most, len(columns)) {
+		if places != nil && i == len(places) {
+			break
+		} else if places != nil {
+			i = places[i]
+		}
+		text := "NULL"
+		if field := rowfile.FieldAt(row, i); !rowfile.IsNull(field) {
+			text = fmt.Sprintf("%.80q", rowfile.AppendUnescaped(nil, field))
+		}
+		shown = append(shown, columns[i].Name+" = "+text)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// describeKey says where a row comes in the order of loading.
+func (r *exportRun) describeKey(at position, row []byte) string {
+	if r.sorted.order.sorts() {
+		return "(" + describeFields(r.final.Columns, row, r.sorted.order.columns) + ")"
+	}
+	place := r.reject(at, "", nil)
+	return fmt.Sprintf("%s, line %d,", place.File, place.Line)
+}
