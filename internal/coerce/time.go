@@ -92,6 +92,8 @@ func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.L
 	var at time.Time
 	var err error
 	switch millis, isLong := int64(0), field.Form == rowfile.Long; {
+	case c.Kind == value.Timestamp && !c.Is(dialect.Zoned) && isPlainTimestamp(field.Text):
+		return append(dst, field.Text...), nil
 	case isLong:
 		millis, _ = value.Integer.ParseNumber(field.Text)
 		at = time.UnixMilli(millis).In(zone)
@@ -130,6 +132,21 @@ func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.L
 		dst = append(dst, "+00:00"...)
 	}
 	return dst, nil
+}
+
+// isPlainTimestamp recognises most timestamps: those that are valid at a glance, and spelt as they will be written.
+func isPlainTimestamp(text []byte) bool {
+	const least, most = "1000-00-00 00:00:00", "9999-19-29 29:59:59"
+	if len(text) != len(least) {
+		return false
+	}
+	for i, c := range text {
+		if c < least[i] || c > most[i] {
+			return false
+		}
+	}
+	pair := func(i int) byte { return (text[i]-'0')*10 + text[i+1] - '0' }
+	return pair(5)-1 < 12 && pair(8)-1 < 28 && pair(11) < 24
 }
 
 // parseTime returns a time whose clock is the one to store. Only an instant is moved into zone.

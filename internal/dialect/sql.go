@@ -49,42 +49,44 @@ func Qualified(d Dialect, t *Table) string {
 	return d.Quote(t.Schema) + "." + d.Quote(t.Name)
 }
 
-// appendLiterals appends a row as a bracketed list of literals. It relies on a field's escapes being those of the
-// database's strings, which leaves only the quote. Around gives what stands before and after each column's string.
-func appendLiterals(dst, row []byte, around [][2]string) []byte {
+// A Literal is what stands before and after a field to make it one.
+// The field's escapes must be those of the database's strings.
+type Literal struct{ Before, After string }
+
+// appendLiterals appends a row as a bracketed list.
+func appendLiterals(dst, row []byte, literals []Literal) []byte {
+	if bytes.IndexByte(row, '\'') >= 0 {
+		row = bytes.ReplaceAll(row, []byte("'"), []byte("''"))
+	}
 	dst = append(dst, '(')
-	for _, wrap := range around {
+	for _, literal := range literals {
 		var field []byte
 		if field, row = rowfile.CutField(row); rowfile.IsNull(field) {
 			dst = append(dst, "NULL,"...)
-			continue
+		} else {
+			dst = append(append(append(append(dst, literal.Before...), field...), literal.After...), ',')
 		}
-		if bytes.IndexByte(field, '\'') >= 0 {
-			field = bytes.ReplaceAll(field, []byte("'"), []byte("''"))
-		}
-		dst = append(append(append(dst, wrap[0]...), '\''), field...)
-		dst = append(append(append(dst, '\''), wrap[1]...), ',')
 	}
 	dst[len(dst)-1] = ')'
 	return dst
 }
 
-// StatementSize is well below any server's limit.
-const StatementSize = 512 << 10
+// StatementSize is where a longer statement stops being faster.
+const StatementSize = 64 << 10
 
 // A Script runs rows as literals, in as few round trips as StatementSize allows.
 type Script struct {
 	// A statement is Start, then rows joined by Between, then End.
 	Start, Between, End string
-	// Around is as for appendLiterals.
-	Around [][2]string
+	// Literals has one for each column.
+	Literals []Literal
 }
 
 // Run runs it.
 func (t Script) Run(ctx context.Context, s *Session, rows rowfile.Rows) error {
 	statement, sent := []byte(t.Start), 0
 	for row := range rows.All {
-		statement = appendLiterals(statement, row, t.Around)
+		statement = appendLiterals(statement, row, t.Literals)
 		if sent++; len(statement) < StatementSize && sent < rows.Count {
 			statement = append(statement, t.Between...)
 			continue

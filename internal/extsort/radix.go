@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"logmill/internal/frame"
 )
@@ -16,8 +17,8 @@ type entry struct {
 
 // A memoryRun is frames in the order in which they came, and entries that give their sorted order.
 type memoryRun struct {
-	chunks  [][]byte
-	entries []entry
+	chunks           [][]byte
+	entries, scratch []entry
 }
 
 func (m *memoryRun) frame(e entry) []byte { return m.chunks[e.chunk][e.offset:] }
@@ -44,7 +45,7 @@ func (m *memoryRun) warmFrame(i int) []byte {
 func keep(byte) {}
 
 func (m *memoryRun) sort(pairs int) {
-	m.entries = make([]entry, 0, pairs)
+	m.entries, m.scratch = slices.Grow(m.entries[:0], pairs), slices.Grow(m.scratch[:0], pairs)[:pairs]
 	for c, chunk := range m.chunks {
 		for offset := 0; offset < len(chunk); {
 			m.entries = append(m.entries, entry{chunk: uint32(c), offset: uint32(offset)})
@@ -52,7 +53,7 @@ func (m *memoryRun) sort(pairs int) {
 			offset += frame.Overhead + len(key) + len(value)
 		}
 	}
-	m.sortFrom(m.entries, make([]entry, pairs), 0)
+	m.sortFrom(m.entries, m.scratch, 0)
 }
 
 // sortFrom sorts entries whose keys, padded with zeros, agree in their first depth bytes.

@@ -26,6 +26,7 @@ type Sorter struct {
 	memory  memoryRun
 	pairs   int
 	size    int
+	spare   [][]byte // chunks that a spill has emptied
 	runs    Runs
 	file    *os.File
 	written int64
@@ -43,7 +44,7 @@ func (s *Sorter) Add(key, value []byte) error {
 				return fmt.Errorf("spill sorted rows: %w: free space there, or set TMPDIR", err)
 			}
 		}
-		s.memory.chunks = append(s.memory.chunks, make([]byte, 0, max(size, min(chunkSize, s.limit))))
+		s.memory.chunks = append(s.memory.chunks, s.newChunk(size))
 		chunks = s.memory.chunks
 	}
 	chunks[len(chunks)-1] = frame.Append(chunks[len(chunks)-1], key, value)
@@ -52,9 +53,20 @@ func (s *Sorter) Add(key, value []byte) error {
 	return nil
 }
 
+func (s *Sorter) newChunk(size int) []byte {
+	if last := len(s.spare) - 1; last >= 0 {
+		chunk := s.spare[last]
+		if s.spare = s.spare[:last]; size <= cap(chunk) && cap(chunk) <= chunkSize {
+			return chunk[:0]
+		}
+	}
+	return make([]byte, 0, max(size, min(chunkSize, s.limit)))
+}
+
 // Finish sorts what is left and returns every run. They can be read until the Sorter is closed.
 func (s *Sorter) Finish() Runs {
 	s.memory.sort(s.pairs)
+	s.spare, s.memory.scratch = nil, nil
 	return append(s.runs, &s.memory)
 }
 
@@ -87,6 +99,6 @@ func (s *Sorter) spill() (err error) {
 		s.written, err = s.written+int64(n), cmp.Or(err, failed)
 	}
 	run.end = s.written
-	s.runs, s.memory, s.pairs, s.size = append(s.runs, run), memoryRun{}, 0, 0
+	s.runs, s.spare, s.memory.chunks, s.pairs, s.size = append(s.runs, run), s.memory.chunks, nil, 0, 0
 	return cmp.Or(err, w.Flush())
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // sortMemory is what all readers together hold before they spill.
-const sortMemory = 128 << 20
+const sortMemory = 96 << 20
 
 // sorted is every record of an Export, checked. A pair's value is the row, then, if rejects are kept, a line end and the record.
 type sorted struct {
@@ -74,6 +74,7 @@ type fileBlock struct {
 func (r *exportRun) read(ctx context.Context) error {
 	cores, progress := runtime.GOMAXPROCS(0), r.Progress("reading", -1)
 	blocks, runs := make(chan fileBlock, cores), make([]extsort.Runs, cores)
+	r.sorted.sorters = make([]*extsort.Sorter, cores)
 	var read atomic.Int64
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
@@ -82,9 +83,10 @@ func (r *exportRun) read(ctx context.Context) error {
 		return r.readFiles(ctx, blocks, cores)
 	})
 	for core := range cores {
-		c := r.newConverter(extsort.New(sortMemory / cores))
-		r.sorted.sorters = append(r.sorted.sorters, c.sorter)
 		group.Go(func() error {
+			// Made here, so that it shares no cache line with another core's.
+			c := r.newConverter(extsort.New(sortMemory / cores))
+			r.sorted.sorters[core] = c.sorter
 			// Blocks that were handed out are finished even after a reject too many, so that the first in a file is the one reported.
 			for block := range blocks {
 				c.file, c.records = block.file, 0

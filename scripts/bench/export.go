@@ -135,7 +135,7 @@ func (t *target) bulkLoad(file string) *contender {
 		return &contender{name: `psql \copy`, command: []string{"env", "PGSSLMODE=disable", "psql", "-h", host, "-p", port, "-U", t.address.Username, "bench",
 			"-c", fmt.Sprintf(`\copy facts FROM '%s' (DELIMITER ',')`, file)}}
 	}
-	return &contender{name: "one LOAD DATA", command: []string{"mysql", "--no-defaults", "--local-infile", "--ssl-mode=DISABLED", "--get-server-public-key",
+	return &contender{name: "one LOAD DATA", once: true, command: []string{"mysql", "--no-defaults", "--local-infile", "--ssl-mode=DISABLED", "--get-server-public-key",
 		"-h", host, "-P", port, "-u", t.address.Username, "bench", "-e", fmt.Sprintf("LOAD DATA LOCAL INFILE '%s' INTO TABLE facts FIELDS TERMINATED BY ','", file)}}
 }
 

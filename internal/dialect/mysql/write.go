@@ -22,27 +22,34 @@ const fewRows = 200
 
 type writer struct {
 	Dialect
-	s *dialect.Session
-	w *dialect.Write
-	// around has, for each column, the calls that turn its text into its value.
-	around [][2]string
+	s        *dialect.Session
+	w        *dialect.Write
+	literals []dialect.Literal
+}
+
+// conversion returns the calls that turn a column's text into its value, if it needs any.
+func conversion(c dialect.Column) (before, after string) {
+	if c.Kind == value.Binary {
+		return "UNHEX(SUBSTRING(", ", 3))"
+	} else if strings.HasPrefix(c.Declared, "bit(") {
+		return "CAST(", " AS UNSIGNED)"
+	}
+	return "", ""
 }
 
 // Prepare implements dialect.Dialect.
 func (Dialect) Prepare(ctx context.Context, s *dialect.Session, w *dialect.Write) (dialect.Writer, error) {
-	around := make([][2]string, len(w.Columns))
+	literals := make([]dialect.Literal, len(w.Columns))
 	for i, c := range w.Columns {
-		if c.Kind == value.Binary {
-			around[i] = [2]string{"UNHEX(SUBSTRING(", ", 3))"}
-		} else if strings.HasPrefix(c.Declared, "bit(") {
-			around[i] = [2]string{"CAST(", " AS UNSIGNED)"}
+		if before, after := conversion(c); c.Kind != value.Int {
+			literals[i] = dialect.Literal{Before: before + "'", After: "'" + after}
 		}
 	}
 	var err error
 	if w.Impatient {
 		err = s.Run(ctx, "SET SESSION innodb_lock_wait_timeout = 2")
 	}
-	return &writer{s: s, w: w, around: around}, err
+	return &writer{s: s, w: w, literals: literals}, err
 }
 
 // Finish has nothing to do, because MySQL defers no check.
@@ -54,7 +61,7 @@ func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
 	case w.w.Mode == dialect.Insert:
 		return 0, w.insert(ctx, table, rows.Rows)
 	case w.w.Mode == dialect.Call:
-		return 0, dialect.Script{Start: "CALL " + table, Between: "; CALL " + table, Around: w.around}.Run(ctx, w.s, rows.Rows)
+		return 0, dialect.Script{Start: "CALL " + table, Between: "; CALL " + table, Literals: w.literals}.Run(ctx, w.s, rows.Rows)
 	case w.w.Native():
 		merge := w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "%s", Fresh: "VALUES(%s)"})
 		return 0, w.values(ctx, table, " ON DUPLICATE KEY UPDATE "+merge, rows.Rows)
@@ -65,7 +72,7 @@ func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
 // values sends rows as literals. In strict mode, the server refuses any that do not fit.
 func (w *writer) values(ctx context.Context, table, end string, rows rowfile.Rows) error {
 	start := fmt.Sprintf("INSERT INTO %s (%s) VALUES ", table, dialect.List(w, dialect.Names(w.w.Columns)))
-	return dialect.Script{Start: start, Between: ",", End: end, Around: w.around}.Run(ctx, w.s, rows)
+	return dialect.Script{Start: start, Between: ",", End: end, Literals: w.literals}.Run(ctx, w.s, rows)
 }
 
 func (w *writer) insert(ctx context.Context, table string, rows rowfile.Rows) error {
@@ -113,8 +120,8 @@ func (w *writer) fields() string {
 	var fields, conversions []string
 	for i, c := range w.w.Columns {
 		field := w.Quote(c.Name)
-		if wrap := w.around[i]; wrap[0] != "" {
-			conversions = append(conversions, fmt.Sprintf("%s = %s@f%d%s", field, wrap[0], i, wrap[1]))
+		if before, after := conversion(c); before != "" {
+			conversions = append(conversions, fmt.Sprintf("%s = %s@f%d%s", field, before, i, after))
 			field = fmt.Sprint("@f", i)
 		}
 		fields = append(fields, field)

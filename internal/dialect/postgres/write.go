@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -69,10 +70,7 @@ func (w *writer) call(ctx context.Context, rows rowfile.Rows) error {
 	if w.w.Table.Function {
 		start = "SELECT " + dialect.Qualified(w, w.w.Table)
 	}
-	script := dialect.Script{Start: start, Between: "; " + start, Around: make([][2]string, len(w.w.Columns))}
-	for i := range script.Around {
-		script.Around[i][0] = "E"
-	}
+	script := dialect.Script{Start: start, Between: "; " + start, Literals: slices.Repeat([]dialect.Literal{{Before: "E'", After: "'"}}, len(w.w.Columns))}
 	return script.Run(ctx, w.s, rows)
 }
 
