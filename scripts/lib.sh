@@ -27,6 +27,16 @@ conda_forge() { # conda_forge NAME PACKAGE...: installs them under $cache/NAME
   echo "$*" >"$prefix/installed"
 }
 
+site() { # site DIR NAME key=value...: writes one of Hadoop's configuration files
+  local file=$1/$2.xml pair
+  shift 2
+  {
+    echo '<configuration>'
+    for pair; do echo "<property><name>${pair%%=*}</name><value>${pair#*=}</value></property>"; done
+    echo '</configuration>'
+  } >"$file"
+}
+
 start() { # start DIR NAME COMMAND...: runs a daemon, with its log and process id under DIR
   local dir=$1 name=$2
   shift 2

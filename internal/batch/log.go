@@ -47,7 +47,7 @@ func (l *log) note(m member) {
 }
 
 // rotation matches what logrotate and its kin append to a name.
-var rotation = regexp.MustCompile(`(?:[.-](?:\d{1,3}|\d{8}|\d{10}|\d{8}-\d+|\d{4}-\d\d-\d\d(?:[-_T][\d_-]+)?))?(?:\.(?:gz|bz2|zst))?$`)
+var rotation = regexp.MustCompile(`(?:\.\d{1,3}|[.-](?:\d{8}|\d{10}|\d{8}-\d+|\d{4}-\d\d-\d\d(?:[-_T][\d_-]+)?))?(?:\.(?:gz|bz2|zst))?$`)
 
 // family returns the path of the live file that a file may have been rotated from.
 func family(path string) string { return path[:rotation.FindStringIndex(path)[0]] }

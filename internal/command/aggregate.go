@@ -57,7 +57,7 @@ func (c *Command) findInput(given []string, except ...string) ([]storage.File, e
 	if c.job.State != "" {
 		except = append(except, c.job.State)
 	}
-	files, err := c.files.Find(paths, storage.Filter{Hidden: input.Unfinished, Except: except})
+	files, err := c.files.Find(paths, storage.Filter{Hidden: input.Unfinished, Except: except, MustMatch: len(given) > 0})
 	if err != nil {
 		return nil, fmt.Errorf("find the input: %w", err)
 	}

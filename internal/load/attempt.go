@@ -30,14 +30,14 @@ type rangeWriter struct {
 	chunks   []chunk
 	refused  *rejectList
 	progress func(rows int)
-	// asItGoes obeys the chunks that ask for a commit.
+	// asItGoes obeys the chunks that ask for a commit. That must wait if rejects are yet to be kept.
 	asItGoes bool
 
 	session *dialect.Session
 	tx      *transaction
 	buffer  []byte
-	// open lists the chunks that are written but not committed.
-	open            []chunk
+	// open lists the chunks that are written but not committed, and closed those that are.
+	open, closed    []chunk
 	pending, stored Summary
 }
 
@@ -66,12 +66,15 @@ func (r *exportRun) attempt(ctx context.Context, a attempt) (err error) {
 	defer func() {
 		for _, w := range writers {
 			w.close()
+			for _, c := range w.closed {
+				r.done[c.number] = true
+			}
 			r.summary.Written, r.summary.Unmatched = r.summary.Written+w.stored.Written, r.summary.Unmatched+w.stored.Unmatched
 		}
 	}()
 	group, writing := errgroup.WithContext(ctx)
 	for _, chunks := range ranges {
-		w := &rangeWriter{exportRun: r, write: write, chunks: chunks, refused: refused, progress: progress, asItGoes: !a.rehearsal}
+		w := &rangeWriter{exportRun: r, write: write, chunks: chunks, refused: refused, progress: progress, asItGoes: !a.rehearsal && (!a.careful || r.MaxErrors == 0)}
 		writers = append(writers, w)
 		group.Go(func() error { return w.run(writing) })
 	}
@@ -150,7 +153,7 @@ func (w *rangeWriter) commitAndGoOn(ctx context.Context) (err error) {
 
 func (w *rangeWriter) committed() {
 	w.stored.Written, w.stored.Unmatched = w.stored.Written+w.pending.Written, w.stored.Unmatched+w.pending.Unmatched
-	w.pending, w.open = Summary{}, nil
+	w.pending, w.open, w.closed = Summary{}, nil, append(w.closed, w.open...)
 }
 
 var errDiscard = errors.New("the connection has settings of its own")
@@ -199,7 +202,7 @@ type UnsureError struct {
 func (e *UnsureError) Error() string { return e.text }
 
 // replayFor is how long a database may take to come back between one commit and the next.
-const replayFor = 30 * time.Second
+const replayFor = 10 * time.Second
 
 // commit commits what is open. If the answer is lost, it writes the same rows again, where that is safe.
 func (w *rangeWriter) commit(ctx context.Context) error {

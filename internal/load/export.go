@@ -67,7 +67,7 @@ type Summary struct {
 
 // Run does the Export. The Summary is true even if there is an error.
 func (e *Export) Run(ctx context.Context) (Summary, error) {
-	r := &exportRun{Export: e}
+	r := &exportRun{Export: e, done: map[int]bool{}}
 	defer func() { r.sorted.close() }()
 	err := r.run(ctx)
 	return r.summary, err
@@ -78,7 +78,9 @@ type exportRun struct {
 	// final is how the rows reach the target, and plan how they are written: the same, unless they are staged.
 	final, plan dialect.Write
 	sorted      *sorted
-	summary     Summary
+	// done holds the numbers of the chunks that are committed.
+	done    map[int]bool
+	summary Summary
 }
 
 func (r *exportRun) run(ctx context.Context) error {
@@ -88,8 +90,8 @@ func (r *exportRun) run(ctx context.Context) error {
 	if err := r.sort(ctx, chooseOrder(&r.final)); err != nil {
 		return err
 	}
-	if r.DryRun {
-		return r.keepRejects(nil)
+	if err := r.keepRejects(nil); err != nil || r.DryRun {
+		return err
 	}
 	if r.Staging != "" {
 		return r.loadThroughStaging(ctx)
@@ -106,7 +108,7 @@ func (r *exportRun) load(ctx context.Context) error {
 		err := r.attempt(ctx, a)
 		_, partial := errors.AsType[*PartialError](err)
 		switch {
-		case err == nil || partial || ctx.Err() != nil || r.summary.Written > 0 && r.LoadID == "" || r.plan.Table.NoRollback:
+		case err == nil || partial || ctx.Err() != nil || r.plan.Table.NoRollback:
 			return err
 		case errors.Is(err, errLoaded) && conflicts < maxConflicts: // another run of the same load got there first
 			conflicts++
@@ -120,7 +122,7 @@ func (r *exportRun) load(ctx context.Context) error {
 			slog.Info("the database refused a row: starting again with one writer, to find which")
 			a = attempt{writers: 1, careful: true}
 			// With a second unique index, whether a row is refused can depend on which came before it.
-			if len(r.plan.Table.Unique) > 1 && r.sorted.order.sorts() && r.LoadID == "" {
+			if len(r.plan.Table.Unique) > 1 && r.sorted.order.sorts() && r.LoadID == "" && len(r.done) == 0 {
 				if err := r.sort(ctx, fileOrder); err != nil {
 					return err
 				}

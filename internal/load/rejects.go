@@ -81,7 +81,7 @@ func (l *rejectList) finish() extsort.Runs {
 
 // keepRejects hands over those found in reading, and any that the database refused.
 func (r *exportRun) keepRejects(refused *rejectList) error {
-	if r.MaxErrors == 0 {
+	if r.MaxErrors == 0 || refused != nil && refused.count == 0 {
 		return nil
 	}
 	runs := r.sorted.rejects.finish()

@@ -31,10 +31,10 @@ func (r *exportRun) entryFor(c chunk) entry {
 	}
 }
 
-// missingChunks returns those that the ledger lacks: without a load id, all.
+// missingChunks returns those that are not committed, by this run or, under a load id, by any.
 func (r *exportRun) missingChunks(ctx context.Context) ([]chunk, error) {
 	if r.LoadID == "" {
-		return r.sorted.chunks, nil
+		return slices.DeleteFunc(slices.Clone(r.sorted.chunks), func(c chunk) bool { return r.done[c.number] }), nil
 	}
 	loaded, want := map[int]bool{}, r.entryFor(chunk{})
 	err := r.DB.With(ctx, func(s *dialect.Session) error {

@@ -69,8 +69,8 @@ func (r *exportRun) loadThroughStaging(ctx context.Context) error {
 	// Its rows are all ours, and would only stop the next run.
 	err = errors.Join(err, empty(context.WithoutCancel(ctx)))
 	if refusedRow(r.DB, err) && !r.final.Table.NoRollback {
-		r.plan, r.MaxErrors = r.final, min(r.MaxErrors, 1)
-		if reject, ok := errors.AsType[*Reject](r.attempt(ctx, attempt{writers: 1, careful: true, rehearsal: true})); ok {
+		r.plan = r.final
+		if reject, ok := errors.AsType[*Reject](r.attempt(ctx, attempt{writers: 1, careful: true, rehearsal: true, only: r.sorted.chunks})); ok {
 			return reject
 		}
 	}

@@ -61,11 +61,11 @@ func NewDB(t testing.TB, kind string) *DB {
 	}
 	server, name := Service(t, "LOGMILL_TEST_"+strings.ToUpper(kind)), newName()
 	in := func(database string) string { return strings.Replace(server, "/?", "/"+database+"?", 1) }
-	admin, drop := open(t, in("mysql")), "DROP DATABASE "+name
+	admin, create, drop := open(t, in("mysql")), " CHARACTER SET utf8mb4", "DROP DATABASE "+name
 	if kind == "postgresql" {
-		admin, drop = open(t, in("postgres")), drop+" WITH (FORCE)"
+		admin, create, drop = open(t, in("postgres")), "", drop+" WITH (FORCE)"
 	}
-	admin.Exec("CREATE DATABASE " + name)
+	admin.Exec("CREATE DATABASE " + name + create)
 	admin.Release()
 	t.Cleanup(func() { admin.Exec(drop) })
 	return open(t, in(name))
