@@ -26,7 +26,7 @@ func (p *place) tool(program string, db *testenv.DB, options ...string) []string
 	p.env = []string{"HADOOP_CLASSPATH=" + p.path("classes"), "TZ=UTC"}
 	p.must(p.files.MkdirAll(p.path("classes")))
 	return slices.Concat([]string{program}, tool, []string{"-jt", "local", "-fs", "file:///", "--bindir", "classes", "--outdir", "classes",
-		"--connect", url, "--username", "logmill", "--password-file", "file://" + p.path("password"), "-m", "1"}, options)
+		"--connect", url + "?nullCatalogMeansCurrent=true", "--username", "logmill", "--password-file", "file://" + p.path("password"), "-m", "1"}, options)
 }
 
 const orders = `CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(40), price DECIMAL(8,2), weight DOUBLE PRECISION, paid BOOLEAN, day DATE, stamp TIMESTAMP(3) NULL);
@@ -39,7 +39,8 @@ func TestSameTablesAsRealSqoop(t *testing.T) {
 		updates = "100,first,1,1,t,null,null\n7,new,2,2,f,null,null\n100,last,3,3,on,null,null\n"
 	)
 	cases := []struct{ kinds, text, options string }{
-		{"mysql mariadb postgresql", plain, "--table t"},
+		{"mysql postgresql", plain, "--table t"},
+		{"mariadb", strings.Replace(plain, ".25", "", 1), "--table t"}, // there Sqoop's driver drops fractions of a second
 		{"mysql postgresql", updates, "--table t --update-key id"},
 		{"mysql", updates, "--table t --update-key id --update-mode allowinsert"},
 		{"mysql", plain, "--table t --staging-table s --clear-staging-table --validate"},
@@ -233,14 +234,16 @@ func TestHighAvailabilityKerberosAndTokens(t *testing.T) {
 	p, _ := newCluster(t)
 	db := testenv.NewDB(t, "sqlite")
 	db.Exec("CREATE TABLE t (k INT)")
-	// With no hadoop on its PATH, the exporter has only its own client.
+	p.write("job.yaml", strings.NewReplacer("state/", "hdfs://secure/state", "logs/", p.path("logs")).Replace(p.exampleJob([]string{db.URL})))
+	p.write("logs/a.log", awkwardLog(1, 100))
 	p.write("test.sh", `
 		set -e
-		load() { env -u HADOOP_HOME PATH=/nowhere "$@" "$(command -v exporter)" --connect '`+db.URL+`' --table t --export-dir in; }
+		load() { env "$@" "$(command -v exporter)" --connect '`+db.URL+`' --table t --export-dir in; }
 		hadoop fs -mkdir -p in
 		echo 21 | hadoop fs -put - in/part-0
 		hadoop org.apache.hadoop.hdfs.tools.DelegationTokenFetcher --renewer etl "$PWD/tokens"
-		load
+		load -u HADOOP_HOME PATH=/nowhere # so that it has only its own client
+		logmill run job.yaml
 		load KRB5CCNAME=/nowhere HADOOP_TOKEN_FILE_LOCATION="$PWD/tokens"
 		! load KRB5CCNAME=/nowhere`)
 	p.run(filepath.Join(root, "scripts", "secure-hdfs"), "bash", "test.sh")

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -154,20 +153,26 @@ func (r *hadoopRun) listRanges(ranges []input.Range) ([]byte, error) {
 	mappers := cmp.Or(int64(r.Mappers), weight/bytesPerMapper+1)
 	pieces := input.Split(r.Files, ranges, weight/mappers/16)
 	weight = totalBytes(pieces) + int64(len(pieces))*fileCost
-	var list bytes.Buffer
+	var list []byte
 	var dealt int64
-	for _, piece := range pieces {
+	joined := 0 // the first of the pieces that are read as one
+	for i, piece := range pieces {
+		before := dealt
+		dealt += piece.Bytes() + fileCost
+		full := dealt*mappers/weight > before*mappers/weight
+		if piece.End != input.ToEnd && !full {
+			continue
+		}
+		piece.Start, piece.Cut, joined = pieces[joined].Start, pieces[joined].Cut, i+1
 		encoded, err := json.Marshal(piece)
 		if err != nil {
 			return nil, err
 		}
-		list.Write(encoded)
-		before := dealt
-		if dealt += piece.Bytes() + fileCost; dealt*mappers/weight > before*mappers/weight {
-			list.WriteByte('\n')
+		if list = append(list, encoded...); full {
+			list = append(list, '\n')
 		}
 	}
-	return list.Bytes(), nil
+	return list, nil
 }
 
 // deliver moves the tables and rejects to the directory that was asked for, leaving the tasks' notes.

@@ -3,9 +3,7 @@ package storage
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -14,11 +12,12 @@ import (
 	"github.com/jcmturner/gokrb5/v8/credentials"
 )
 
-// authenticate gives a client of a secure cluster the delegation token of its container, or else the user's Kerberos ticket.
+// authenticate gives a client of a secure cluster the user's Kerberos ticket.
 // What it cannot use, such as a ticket in the kernel's keyring, Hadoop's own client may.
-func authenticate(options *hdfs.ClientOptions, authority string) error {
-	if options.Token = findToken(authority, options.Addresses); options.Token != nil {
-		return nil
+func authenticate(options *hdfs.ClientOptions) error {
+	// The library's handshake for tokens expects a step that a real NameNode does not take.
+	if os.Getenv("HADOOP_TOKEN_FILE_LOCATION") != "" {
+		return fmt.Errorf("%w with a delegation token", errNeedsJava)
 	}
 	settings, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
 	if err != nil {
@@ -34,22 +33,12 @@ func authenticate(options *hdfs.ClientOptions, authority string) error {
 	return nil
 }
 
-// findToken returns the token for a nameservice, or for one of its NameNodes by name or by address.
-func findToken(authority string, namenodes []string) *hdfs.Token {
-	held, err := hdfs.LoadCredentialsFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
-	if err != nil {
-		return nil
+// tokenOwner returns the user whom the HDFS token in the environment stands for, if there is one.
+func tokenOwner() string {
+	token, err := hdfs.LoadDelegationTokenFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+	// An identifier starts with a version, then the owner after its length, which up to 127 takes one byte.
+	if err != nil || len(token.Identifier) < 2 || int(token.Identifier[1]) > min(127, len(token.Identifier)-2) {
+		return ""
 	}
-	services := append([]string{"ha-hdfs:" + authority}, namenodes...)
-	for _, namenode := range namenodes {
-		if address, err := net.ResolveTCPAddr("tcp", namenode); err == nil {
-			services = append(services, address.String())
-		}
-	}
-	for _, token := range held.Tokens {
-		if token.Kind == hdfs.HDFSDelegationTokenKind && slices.Contains(services, token.Service) {
-			return token
-		}
-	}
-	return nil
+	return string(token.Identifier[2:][:token.Identifier[1]])
 }

@@ -106,5 +106,8 @@ func (f *FS) user(root string) string {
 			return shortName(direct.User())
 		}
 	}
+	if owner := tokenOwner(); owner != "" {
+		return shortName(owner)
+	}
 	return User()
 }

@@ -38,8 +38,6 @@ func dialHDFS(conf hadoopconf.HadoopConf, root string, java volume) (volume, err
 		options.Addresses = []string{authority + ":8020"}
 	case len(options.Addresses) == 0:
 		return nil, errors.New("hdfs:/// names no NameNode: write hdfs://host:port/, or set HADOOP_CONF_DIR")
-	default:
-		authority = strings.TrimPrefix(Root(conf["fs.defaultFS"]), "hdfs://")
 	}
 	dialer := &net.Dialer{Timeout: 20 * time.Second}
 	options.NamenodeDialFunc, options.DatanodeDialFunc = dialer.DialContext, dialer.DialContext
@@ -48,12 +46,12 @@ func dialHDFS(conf hadoopconf.HadoopConf, root string, java volume) (volume, err
 	secure := options.KerberosClient != nil
 	if options.User = User(); secure {
 		options.User = ""
-		if err := authenticate(&options, authority); err != nil {
+		if err := authenticate(&options); err != nil {
 			return nil, err
 		}
 	}
 	client, err := hdfs.NewClient(options)
-	if _, down := errors.AsType[*net.OpError](err); err != nil && secure && !down { // such as a token with RPC privacy
+	if _, down := errors.AsType[*net.OpError](err); err != nil && secure && !down {
 		return nil, fmt.Errorf("%w: %w", errNeedsJava, err)
 	} else if err != nil {
 		return nil, &UnreachableError{fmt.Errorf("connect to %s: %w", root, err)}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -38,6 +39,8 @@ func HadoopCommand(ctx context.Context, args ...string) *exec.Cmd {
 type shell struct {
 	fs   *FS
 	root string
+	// because, if set, says why HDFS is not reached directly.
+	because error
 }
 
 var globCharacter = regexp.MustCompile(`[\\*?\[\]{}]`)
@@ -51,11 +54,12 @@ func (s *shell) existing(name string) string { return s.root + EscapeGlob(name) 
 type process struct {
 	*exec.Cmd
 	verb, name string
+	because    error
 	stderr     bytes.Buffer
 }
 
 func (s *shell) command(name string, args ...string) *process {
-	p := &process{Cmd: HadoopCommand(s.fs.ctx, "fs"), verb: args[0], name: name}
+	p := &process{Cmd: HadoopCommand(s.fs.ctx, "fs"), verb: args[0], name: name, because: s.because}
 	overrides, err := s.fs.overrides()
 	if p.Err = cmp.Or(p.Err, err); overrides != nil {
 		p.Args, p.ExtraFiles = append(p.Args, "-conf", "/dev/fd/3"), []*os.File{overrides}
@@ -82,6 +86,9 @@ func (p *process) explain(err error) error {
 	case said != "":
 		err = errors.New(said)
 	}
+	if p.because != nil && !errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w (%w)", err, p.because)
+	}
 	return &fs.PathError{Op: "hadoop fs " + verb, Path: p.name, Err: err}
 }
 
@@ -90,9 +97,25 @@ func (s *shell) run(name string, args ...string) error {
 	return p.explain(p.Run())
 }
 
-func (s *shell) MkdirAll(name string) error   { return s.run(name, "-mkdir", "-p", s.root+name) }
-func (s *shell) Rename(from, to string) error { return s.run(from, "-mv", s.existing(from), s.root+to) }
-func (s *shell) Native(string) bool           { return false }
+func (s *shell) MkdirAll(name string) error { return s.run(name, "-mkdir", "-p", s.root+name) }
+func (s *shell) Native(string) bool         { return false }
+
+// Rename works round -mv, which replaces no file, and moves into a directory that exists.
+func (s *shell) Rename(from, to string) error {
+	if info, err := s.Stat(to); err == nil && !info.IsDir() {
+		if err := s.RemoveAll(to); err != nil {
+			return err
+		}
+	}
+	if err := s.run(from, "-mv", s.existing(from), s.root+to); err != nil {
+		return err
+	}
+	inside := path.Join(to, path.Base(from))
+	if _, err := s.Stat(inside); err == nil {
+		return cmp.Or(s.run(inside, "-mv", s.existing(inside), s.root+from), error(&fs.PathError{Op: "rename", Path: to, Err: fs.ErrExist}))
+	}
+	return nil
+}
 
 func (s *shell) RemoveAll(name string) error {
 	return s.run(name, "-rm", "-r", "-f", "-skipTrash", s.existing(name))

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path"
 	"strings"
@@ -80,7 +79,7 @@ func (f *FS) volume(root string) (volume, error) {
 		case err == nil:
 			v = direct
 		case errors.Is(err, errNeedsJava):
-			slog.Debug("using hadoop fs", "for", root, "because", err)
+			v = &shell{fs: f, root: root, because: err}
 		default:
 			return nil, err
 		}
