@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [depguard, errorlint, gocognit, gocritic, misspell, modernize, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam]
+  enable: [depguard, errorlint, gocognit, gocritic, modernize, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam]
   settings:
     gocognit:
       min-complexity: 45

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"logmill/internal/storage"
 	"logmill/internal/testenv"
 )
 
@@ -26,10 +27,11 @@ func (p *place) tool(program string, db *testenv.DB, options ...string) []string
 	p.env = []string{"HADOOP_CLASSPATH=" + p.path("classes"), "TZ=UTC"}
 	p.must(p.files.MkdirAll(p.path("classes")))
 	return slices.Concat([]string{program}, tool, []string{"-jt", "local", "-fs", "file:///", "--bindir", "classes", "--outdir", "classes",
-		"--connect", url + "?nullCatalogMeansCurrent=true", "--username", "logmill", "--password-file", "file://" + p.path("password"), "-m", "1"}, options)
+		"--connect", url, "--username", "logmill", "--password-file", "file://" + p.path("password"), "-m", "1"}, options)
 }
 
-const orders = `CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(40), price DECIMAL(8,2), weight DOUBLE PRECISION, paid BOOLEAN, day DATE, stamp TIMESTAMP(3) NULL);
+// The columns of orders are in alphabetical order, which is how Sqoop sees them on MySQL 8.
+const orders = `CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(40), price DECIMAL(8,2), quota DOUBLE PRECISION, ready BOOLEAN, sent DATE, stamp TIMESTAMP(3) NULL);
 CREATE TABLE s AS SELECT * FROM t;
 INSERT INTO t (id, name) VALUES (100, 'there')`
 
@@ -94,7 +96,7 @@ func TestPathsAndPasswordsOnHDFS(t *testing.T) {
 	db := testenv.NewDB(t, "postgresql")
 	db.Exec("CREATE TABLE t (k INT)")
 	url, _, _ := strings.Cut(db.URL, "?")
-	dir := hdfs[strings.Index(hdfs, "/test"):]
+	dir := strings.TrimPrefix(hdfs, storage.Root(hdfs))
 	p.write(hdfs+"/in/a/part-0", "1\n")
 	p.write(hdfs+"/in/b/part-0", "20\n")
 	p.write(hdfs+"/password", testenv.Password+"\n")

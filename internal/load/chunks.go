@@ -72,8 +72,8 @@ func (r *exportRun) checkDistinct(lastKey, lastRow, key, row []byte) error {
 			return nil // only the database can tell
 		}
 	}
-	_, firstAt := splitKey(lastKey)
-	_, at := splitKey(key)
+	firstAt := positionIn(lastKey)
+	at := positionIn(key)
 	first := r.reject(firstAt, "", nil)
 	return r.reject(at, fmt.Sprintf("duplicate key %s, first seen in %s, line %d: remove one, or let the last win with --update-key and --update-mode allowinsert",
 		r.describeKey(at, row), first.File, first.Line), row)
@@ -87,7 +87,7 @@ func (r *exportRun) scan(c chunk, visit func(at position, row, record []byte)) e
 		if err != nil {
 			return fmt.Errorf("read the sorted rows back: %w", err)
 		}
-		_, at := splitKey(key)
+		at := positionIn(key)
 		row, record := r.rowOf(stored)
 		visit(at, row, record)
 	}

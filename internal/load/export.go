@@ -148,5 +148,5 @@ func (r *exportRun) replayable() bool {
 	if r.LoadID != "" {
 		return true
 	}
-	return r.sorted.order.sorts() && !r.sorted.nullKeys && (r.plan.Mode != dialect.Insert || r.sorted.order.unique && len(r.plan.Table.Unique) > 0)
+	return r.sorted.order.sorts() && !r.sorted.nullKeys && (r.plan.Mode != dialect.Insert || r.sorted.order.unique && r.Staging == "")
 }

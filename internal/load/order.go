@@ -143,8 +143,7 @@ func positionOf(file int, line int64) position { return position(file)<<lineBits
 
 func (p position) append(key []byte) []byte { return binary.BigEndian.AppendUint64(key, uint64(p)) }
 
-// splitKey returns the part of a sort key that comes from the row, and the row's position.
-func splitKey(key []byte) ([]byte, position) {
-	end := len(key) - positionLen
-	return key[:end], position(binary.BigEndian.Uint64(key[end:]))
+// positionIn returns the position that ends a sort key.
+func positionIn(key []byte) position {
+	return position(binary.BigEndian.Uint64(key[len(key)-positionLen:]))
 }

@@ -97,7 +97,7 @@ func (r *exportRun) keepRejects(refused *rejectList) error {
 			} else if err != nil {
 				return err
 			}
-			_, at := splitKey(key)
+			at := positionIn(key)
 			reason, record, _ := bytes.Cut(text, []byte("\n"))
 			if err := visit(r.reject(at, string(reason), record)); err != nil {
 				return err

@@ -94,7 +94,7 @@ func (r *exportRun) migrate(ctx context.Context, s *dialect.Session, staged int6
 		return fmt.Errorf("%d rows were staged, but %d moved and %d were deleted: see that no other load uses %s", staged, moved, deleted, r.Staging)
 	}
 	if err = s.Commit(); err != nil && r.DB.Transient(err) {
-		return &PartialError{&UnsureError{staged, fmt.Sprintf("it is not known whether the %d rows were moved: %v", staged, err)}}
+		return &PartialError{fmt.Errorf("it is not known whether the %d rows were moved: %w", staged, err)}
 	}
 	return err
 }

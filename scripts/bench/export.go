@@ -113,10 +113,10 @@ func (t *target) options(file string, more ...string) []string {
 	// Everybody talks in plain text, and Sqoop's driver batches its statements.
 	url += "?sslmode=disable"
 	if t.kind != "postgresql" {
-		url = strings.Replace(url, "sslmode=disable", "sslMode=DISABLED&allowPublicKeyRetrieval=true&nullCatalogMeansCurrent=true&rewriteBatchedStatements=true", 1)
+		url = strings.Replace(url, "sslmode=disable", "sslMode=DISABLED&allowPublicKeyRetrieval=true&rewriteBatchedStatements=true", 1)
 	}
 	return slices.Concat([]string{"--connect", url, "--username", t.address.Username, "--password-file", "file://" + filepath.Join(t.dir, "password"),
-		"--table", "facts", "--export-dir", file}, more)
+		"--table", "facts", "--columns", "bucket,site,path,status,hits,bytes", "--export-dir", file}, more)
 }
 
 func (t *target) exporter(file string, more ...string) []string {
