@@ -33,17 +33,18 @@ func always(fate testenv.Fate) func() testenv.Fate { return func() testenv.Fate 
 
 func TestACutBeforeTheFirstCommitLeavesNothing(t *testing.T) {
 	eachBench(t, servers, func(b *bench) {
-		b.Exec("CREATE TABLE t (k INT PRIMARY KEY)")
 		ctx, interrupt := context.WithCancel(b.Context())
 		defer interrupt()
 		for _, url := range []string{
 			b.at("SAVEPOINT", 2, always(testenv.CutBefore), testenv.Pass), // both writers have sent all their rows
 			b.at("SAVEPOINT", 1, func() testenv.Fate { interrupt(); return testenv.Pass }, testenv.Pass),
 		} {
+			b.Exec("CREATE TABLE t (k INT PRIMARY KEY)")
 			if _, err := b.exportWith(ctx, url, records(many, "%d")); err == nil || !strings.Contains(err.Error(), "Nothing was committed") {
 				b.Errorf("got %v", err)
 			}
 			b.Expect("SELECT count(*) FROM t", "0")
+			b.Exec("DROP TABLE t") // it waits for the server to roll back, which the next writers would not
 		}
 	})
 }
