@@ -16,6 +16,11 @@ debian() { # debian PACKAGE...: installs those that are missing
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+java_tools() {
+  command -v javac >/dev/null || debian openjdk-17-jdk-headless
+  command -v mvn >/dev/null || debian maven
+}
+
 conda_forge() { # conda_forge NAME PACKAGE...: installs them under $cache/NAME
   local prefix=$cache/$1 client
   shift

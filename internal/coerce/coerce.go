@@ -20,11 +20,14 @@ import (
 
 // Append appends a field as a value of a column, in the text of package rowfile. Times without an offset are in zone.
 func Append(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.Location) ([]byte, error) {
-	if field.Form == rowfile.Absent {
-		if !c.Nullable && !c.Is(dialect.FillsNull) {
-			return nil, errors.New("the column cannot be NULL")
+	if empty := len(field.Text) == 0 && c.Is(dialect.EmptyIsNull); empty || field.Form == rowfile.Absent {
+		switch {
+		case c.Nullable || c.Is(dialect.FillsNull):
+			return append(dst, rowfile.Null...), nil
+		case field.Form != rowfile.Absent:
+			return nil, errors.New("the database takes empty text for NULL, and the column cannot be NULL")
 		}
-		return append(dst, rowfile.Null...), nil
+		return nil, errors.New("the column cannot be NULL")
 	}
 	text := field.Text
 	switch c.Kind {
@@ -66,19 +69,12 @@ func appendText(dst []byte, c *dialect.Column, text []byte) ([]byte, error) {
 		return choice == string(text) || c.Equality != dialect.Exact && strings.EqualFold(choice, string(text))
 	}):
 		return nil, fmt.Errorf("it is not one of %s", strings.Join(c.Choices, ", "))
-	case c.Kind == value.Text && c.Width > 0 && len(text) > c.Width:
-		if c.Is(dialect.InBytes) {
-			return nil, tooLong(len(text), "bytes", c)
-		}
-		if n := utf8.RuneCount(text); n > c.Width {
-			return nil, tooLong(n, "characters", c)
+	case c.Kind == value.Text && (len(text) > c.Width || c.Charset != nil):
+		if err := c.CheckText(text); err != nil {
+			return nil, err
 		}
 	}
 	return rowfile.AppendEscaped(dst, text), nil
-}
-
-func tooLong(n int, units string, c *dialect.Column) error {
-	return fmt.Errorf("it has %d %s, and the column holds %d: widen it", n, units, c.Width)
 }
 
 // appendBinary reads Sqoop's bytes, in hexadecimal between spaces, or hexadecimal after 0x or \x.
@@ -102,7 +98,7 @@ func appendBinary(dst []byte, c *dialect.Column, field rowfile.Field) (_ []byte,
 		return nil, errNotBinary
 	}
 	if n := (len(dst) - start) / 2; c.Width > 0 && n > c.Width {
-		return nil, tooLong(n, "bytes", c)
+		return nil, fmt.Errorf("it has %d bytes, and the column holds %d: widen it", n, c.Width)
 	}
 	return dst, nil
 }

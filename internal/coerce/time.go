@@ -1,7 +1,10 @@
 package coerce
 
 import (
+	"cmp"
 	"errors"
+	"strings"
+	"sync"
 	"time"
 
 	"logmill/internal/dialect"
@@ -62,30 +65,44 @@ func (c *cursor) clock(hourDigits int) (t clock) {
 	return t
 }
 
-// offset reads Z, +01, +0100 or +01:00, in seconds.
-func (c *cursor) offset() (seconds int, found bool) {
+// zone reads Z, +1:00, +01, +0100, +01:00 or Europe/Berlin. It returns nil if the text has ended.
+func (c *cursor) zone() *time.Location {
 	if c.take(' '); len(c.text) == 0 {
-		return 0, false
+		return nil
 	}
 	if c.take('Z') || c.take('z') {
-		return 0, true
-	}
-	if string(c.text) == "UTC" {
-		c.text = nil
-		return 0, true
+		return time.UTC
 	}
 	sign := 1
 	if c.take('-') {
 		sign = -1
 	} else if !c.take('+') {
-		c.bad = true
+		return c.region()
 	}
-	hours, minutes := c.number(2, 2), 0
+	hours, minutes := c.number(1, 2), 0
 	if c.take(':') || len(c.text) > 0 {
 		minutes = c.number(2, 2)
 	}
 	c.bad = c.bad || hours > 18 || minutes > 59
-	return sign * (hours*3600 + minutes*60), true
+	return time.FixedZone("", sign*(hours*3600+minutes*60))
+}
+
+var regions sync.Map
+
+// region refuses abbreviations, many of which stand for more than one zone.
+func (c *cursor) region() *time.Location {
+	name := string(c.text)
+	if known, ok := regions.Load(name); ok {
+		c.text = nil
+		return known.(*time.Location)
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || !strings.Contains(name, "/") && name != "UTC" && name != "GMT" {
+		return nil
+	}
+	regions.Store(name, zone)
+	c.text = nil
+	return zone
 }
 
 func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.Location) ([]byte, error) {
@@ -113,7 +130,7 @@ func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.L
 			at = at.Round(unit)
 		}
 	}
-	if c.Is(dialect.Zoned) {
+	if _, offset := at.Zone(); c.Is(dialect.Zoned) && (!c.Is(dialect.KeepsOffset) || offset%60 != 0) {
 		at = at.UTC()
 	}
 	year, month, day := at.Date()
@@ -129,7 +146,7 @@ func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.L
 	}
 	hour, minute, second := at.Clock()
 	if dst = appendClock(dst, clock{hour, minute, second, at.Nanosecond()}); c.Is(dialect.Zoned) {
-		dst = append(dst, "+00:00"...)
+		dst = at.AppendFormat(dst, "-07:00")
 	}
 	return dst, nil
 }
@@ -157,10 +174,10 @@ func parseTime(text []byte, column *dialect.Column, dateOnly bool, zone *time.Lo
 		return time.Time{}, errNotDate
 	}
 	var t clock
-	offset, instant := 0, false
+	var given *time.Location
 	if c.take(' ') || c.take('T') || c.take('t') {
 		t = c.clock(2)
-		offset, instant = c.offset()
+		given = c.zone()
 	}
 	if !c.done() {
 		return time.Time{}, errNotTimestamp
@@ -169,12 +186,13 @@ func parseTime(text []byte, column *dialect.Column, dateOnly bool, zone *time.Lo
 	switch {
 	case month < 1 || month > 12 || day < 1 || day > 28 && at.Day() != day || t.hour > 23 || t.minute > 59 || t.second > 59:
 		return time.Time{}, errNoSuchTime
-	case instant:
-		return at.Add(-time.Duration(offset) * time.Second).In(zone), nil
-	case column.Is(dialect.Zoned):
-		return time.Date(year, time.Month(month), day, t.hour, t.minute, t.second, t.nanos, zone), nil
+	case given == nil && !column.Is(dialect.Zoned):
+		return at, nil
 	}
-	return at, nil
+	if at = time.Date(year, time.Month(month), day, t.hour, t.minute, t.second, t.nanos, cmp.Or(given, zone)); column.Is(dialect.KeepsOffset) {
+		return at, nil
+	}
+	return at.In(zone), nil
 }
 
 func appendClockText(dst []byte, column *dialect.Column, text []byte) ([]byte, error) {

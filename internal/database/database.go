@@ -16,8 +16,10 @@ import (
 
 	"logmill/internal/dialect"
 	"logmill/internal/dialect/mysql"
+	"logmill/internal/dialect/oracle"
 	"logmill/internal/dialect/postgres"
 	"logmill/internal/dialect/sqlite"
+	"logmill/internal/dialect/sqlserver"
 	"logmill/internal/suggest"
 )
 
@@ -26,6 +28,9 @@ var dialects = map[string]dialect.Dialect{
 	"mariadb":    mysql.Dialect{},
 	"postgresql": postgres.Dialect{},
 	"sqlite":     sqlite.Dialect{},
+	"sqlserver":  sqlserver.Dialect{},
+	"jtds":       sqlserver.Dialect{},
+	"oracle":     oracle.Dialect{},
 }
 
 // connectTimeout also covers a server that accepts a connection and then says nothing.
@@ -100,6 +105,9 @@ func (db *DB) With(ctx context.Context, work func(*dialect.Session) error) error
 
 // Classify adds the failures of any network connection to those that the dialect knows.
 func (db *DB) Classify(err error) dialect.Class {
+	if classed, ok := errors.AsType[*dialect.ClassedError](err); ok {
+		return classed.Class
+	}
 	_, network := errors.AsType[*net.OpError](err)
 	if network || slices.ContainsFunc(
 		[]error{driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.DeadlineExceeded},

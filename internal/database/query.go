@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -48,8 +49,13 @@ func CheckQuery(query string) error {
 
 // Query returns the whole result of a statement.
 func (db *DB) Query(ctx context.Context, query string) (answer Answer, err error) {
+	if db.Vet != nil {
+		if err := db.Vet(query); err != nil {
+			return answer, err
+		}
+	}
 	err = db.With(ctx, func(s *dialect.Session) error {
-		rows, err := s.SQL().QueryContext(ctx, query)
+		rows, err := s.SQL().QueryContext(ctx, strings.TrimRight(query, "; \t\r\n")) // Oracle refuses a semicolon
 		if err != nil {
 			return err
 		}
@@ -74,7 +80,16 @@ func (db *DB) Query(ctx context.Context, query string) (answer Answer, err error
 		}
 		return rows.Err()
 	})
+	const readOnlyTransaction = "25006" // which for a load would mean a standby, and be worth trying again
+	if refusal, ok := errors.AsType[stateError](err); ok && refusal.SQLState() == readOnlyTransaction {
+		err = &dialect.ClassedError{Class: dialect.Fatal, Err: err}
+	}
 	return answer, err
+}
+
+type stateError interface {
+	error
+	SQLState() string
 }
 
 type cellScanner struct {
@@ -85,7 +100,7 @@ type cellScanner struct {
 var _ sql.Scanner = cellScanner{}
 
 func (c cellScanner) Scan(from any) error {
-	c.Number = c.declared == "DECIMAL" || c.declared == "NUMERIC"
+	c.Number = slices.Contains([]string{"DECIMAL", "NUMERIC", "NUMBER", "MONEY", "SMALLMONEY"}, c.declared)
 	switch v := from.(type) {
 	case nil:
 		c.Null = true

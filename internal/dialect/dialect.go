@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 
 	"logmill/internal/rowfile"
+	"logmill/internal/value"
 )
 
 // A Dialect is one kind of database.
@@ -16,11 +17,20 @@ type Dialect interface {
 
 	// Quote makes a name safe to put in a statement.
 	Quote(name string) string
-	// Placeholder returns the mark of the nth argument, from 1.
-	Placeholder(n int) string
+	// Placeholder stands for the nth argument, from 1, which is the text of a value of a kind.
+	Placeholder(n int, kind value.Kind) string
+	// Fold spells a name that logmill makes up, so that users need not quote it.
+	Fold(name string) string
+	// Savepoint returns the statements that set one, go back to it, and forget it. The last may be empty.
+	Savepoint(name string) (set, undo, release string)
+	// First returns a query for any one row, given its FROM and WHERE clauses.
+	First(clauses string) string
+	// InsertFrom returns a statement that inserts the rows of a query.
+	InsertFrom(w *Write, query string) string
 	// KeyFits reports whether an index can hold all of these columns.
 	KeyFits([]Column) bool
-	// CreateTable returns a statement that makes the table, with its first index as the primary key, unless it exists.
+	// CreateTable returns a statement that makes the table, with its first index as the primary key.
+	// If the table exists, the statement does nothing or fails as a Duplicate.
 	CreateTable(*Table) string
 	// Mend returns the statements that rid a table of its mismatches with the one that is wanted.
 	Mend(have, want *Table, mismatches []Mismatch) string
@@ -77,6 +87,10 @@ type Endpoint struct {
 	Server string
 	// SingleWriter says that the database lets one transaction write at a time.
 	SingleWriter bool
+	// LocksRanges says that an update holds the gaps beside its keys, so that writers of neighbouring keys wait for each other.
+	LocksRanges bool
+	// Vet, if set, refuses a query that would write, where a connection cannot be made read-only.
+	Vet func(query string) error
 }
 
 // Mode is what a Write does with a row.
@@ -113,7 +127,18 @@ type Write struct {
 	Impatient bool
 	// Careful asks for a way that keeps the transaction, and tells the true cause, when a row is refused.
 	Careful bool
+	// Hints are SQL Server's table hints for the target of an INSERT.
+	Hints string
 }
+
+// A ClassedError is an error whose Class does not come from a driver.
+type ClassedError struct {
+	Class Class
+	Err   error
+}
+
+func (e *ClassedError) Error() string { return e.Err.Error() }
+func (e *ClassedError) Unwrap() error { return e.Err }
 
 // Class is what can be done about an error.
 type Class uint8

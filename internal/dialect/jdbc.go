@@ -34,7 +34,7 @@ func ParseURL(address Address, defaultPort string) (*URL, error) {
 	if m == nil || notDatabase.MatchString(m[3]) {
 		return nil, errors.New("the URL is malformed: write jdbc:<kind>://host:port/database?name=value&name=value")
 	}
-	u := &URL{Database: unescape(m[3]), properties: map[string]string{}}
+	u := &URL{Database: unescape(m[3])}
 	for host := range strings.SplitSeq(m[2], ",") {
 		parts := hostPort.FindStringSubmatch(host)
 		if parts == nil {
@@ -42,18 +42,37 @@ func ParseURL(address Address, defaultPort string) (*URL, error) {
 		}
 		u.Hosts = append(u.Hosts, net.JoinHostPort(cmp.Or(parts[1], parts[2], "localhost"), cmp.Or(parts[3], defaultPort)))
 	}
-	for pair := range strings.SplitSeq(m[4], "&") {
+	u.SetQuery(m[4])
+	username, password, _ := strings.Cut(m[1], ":")
+	u.Username, u.Password = unescape(username), unescape(password)
+	u.Complete(address)
+	return u, nil
+}
+
+// Complete adds what an Address gives beside its URL.
+func (u *URL) Complete(address Address) {
+	for name, value := range address.Properties {
+		u.Set(name, value)
+	}
+	u.Username = cmp.Or(u.Username, u.Get("user"), address.Username)
+	u.Password = cmp.Or(u.Password, u.Get("password"), address.Password)
+}
+
+// Set sets a property.
+func (u *URL) Set(name, value string) {
+	if u.properties == nil {
+		u.properties = map[string]string{}
+	}
+	u.properties[strings.ToLower(name)] = value
+}
+
+// SetQuery sets the properties in name=value&name=value.
+func (u *URL) SetQuery(query string) {
+	for pair := range strings.SplitSeq(query, "&") {
 		if name, value, _ := strings.Cut(pair, "="); name != "" {
-			u.properties[strings.ToLower(name)] = unescape(strings.ReplaceAll(value, "+", " "))
+			u.Set(name, unescape(strings.ReplaceAll(value, "+", " ")))
 		}
 	}
-	for name, value := range address.Properties {
-		u.properties[strings.ToLower(name)] = value
-	}
-	username, password, _ := strings.Cut(m[1], ":")
-	u.Username = cmp.Or(unescape(username), u.Get("user"), address.Username)
-	u.Password = cmp.Or(unescape(password), u.Get("password"), address.Password)
-	return u, nil
 }
 
 func unescape(text string) string {

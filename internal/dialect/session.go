@@ -14,11 +14,28 @@ type Session struct {
 
 // NewSession takes a connection from a pool.
 func NewSession(ctx context.Context, pool *sql.DB) (*Session, error) {
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return nil, err
+	type outcome struct {
+		conn *sql.Conn
+		err  error
 	}
-	return &Session{conn: conn}, nil
+	// Not every driver heeds its context while it waits for a server's greeting.
+	done := make(chan outcome)
+	go func() {
+		conn, err := pool.Conn(ctx)
+		select {
+		case done <- outcome{conn, err}:
+		case <-ctx.Done():
+			if err == nil {
+				_ = conn.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return &Session{conn: o.conn}, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // A Querier runs statements.

@@ -14,6 +14,26 @@ import (
 // DoubleQuote quotes a name as standard SQL does.
 func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// Standard holds the parts of a Dialect that most databases share.
+type Standard struct{}
+
+// Quote implements Dialect.
+func (Standard) Quote(name string) string { return DoubleQuote(name) }
+
+// Placeholder implements Dialect.
+func (Standard) Placeholder(int, value.Kind) string { return "?" }
+
+// Fold implements Dialect.
+func (Standard) Fold(name string) string { return name }
+
+// Savepoint implements Dialect.
+func (Standard) Savepoint(name string) (set, undo, release string) {
+	return "SAVEPOINT " + name, "ROLLBACK TO SAVEPOINT " + name, "RELEASE SAVEPOINT " + name
+}
+
+// First implements Dialect.
+func (Standard) First(clauses string) string { return "SELECT 1 " + clauses + " LIMIT 1" }
+
 // List quotes names and joins them with commas.
 func List(d Dialect, names []string) string {
 	quoted := make([]string, len(names))
@@ -111,14 +131,18 @@ func KeyBytes(columns []Column, perText, perOther int) (size int) {
 	return size
 }
 
-// DefineAdded is Define for a column that rows already there will get. They read as missing values, or sums of none.
+// DefineAdded is Define for a column that rows already there will get.
 func DefineAdded(d Dialect, c Column, typ string) string {
-	switch definition := Define(d, c, typ); {
-	case c.Nullable:
-		return definition
-	case c.Kind == value.Text:
-		return definition + " DEFAULT '-'"
-	default:
-		return fmt.Sprintf("%s DEFAULT '%s'", definition, c.AppendNumber(nil, 0))
+	if c.Nullable {
+		return Define(d, c, typ)
 	}
+	return Define(d, c, typ) + " DEFAULT " + Filler(c)
+}
+
+// Filler returns the literal for a column's missing value, or its sum of none.
+func Filler(c Column) string {
+	if c.Kind == value.Text {
+		return "'-'"
+	}
+	return fmt.Sprintf("'%s'", c.AppendNumber(nil, 0))
 }

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Table struct {
 	SelfReferencing bool
 	// NoBulk says that it takes rows only from statements, as a view does.
 	NoBulk bool
+	// Entangled says that two writers of different keys might wait for each other, and the database would never say so.
+	Entangled bool
 	// Function says that a procedure is called by selecting it.
 	Function bool
 }
@@ -44,6 +47,10 @@ type Column struct {
 	Bits     int
 	Traits   Trait
 	Equality Equality
+	// Collation is set where a temporary table must repeat it.
+	Collation string
+	// Charset is nil if the column holds every character, and its Width counts them or their UTF-8.
+	Charset Charset
 	// Choices lists the values of an enumeration.
 	Choices []string
 	// Inexact says why it would take two different keys of a job for one, or refuse some. It is empty if it would not.
@@ -72,10 +79,24 @@ const (
 	Zoned                          // a time that is an instant
 	CutsFraction                   // a time whose extra digits are dropped, not rounded
 	Span                           // a time of day that may also be a length of time
+	KeepsOffset                    // an instant that keeps the offset that it is given
+	Coarse                         // a time that is rounded further than its Scale says
+	InUTF16                        // its Width counts two for a character beyond U+FFFF
+	EmptyIsNull                    // it stores empty text, and no bytes, as NULL
+	TakesText                      // bytes that compare as the text that they are given
+	Guarded                        // a Serial that takes a value only with the user's consent, and is never updated
 )
 
 // Is reports whether the column has any of the traits.
 func (c *Column) Is(traits Trait) bool { return c.Traits&traits != 0 }
+
+// Base returns the first word of its declared type.
+func (c *Column) Base() string {
+	if i := strings.IndexAny(c.Declared, "( "); i >= 0 {
+		return c.Declared[:i]
+	}
+	return c.Declared
+}
 
 // Mark gives the column a trait, if a condition holds.
 func (c *Column) Mark(trait Trait, holds bool) {
@@ -99,6 +120,8 @@ type Index struct {
 	Name    string
 	Columns []string
 	Primary bool
+	// Constraint says that it is dropped as one, where that differs.
+	Constraint bool
 	// Inexact says why it would take different values for one, or pass over some rows.
 	Inexact string
 }
@@ -113,6 +136,21 @@ func (t *Table) Column(name string) (Column, bool) {
 		return Column{}, false
 	}
 	return t.Columns[i], true
+}
+
+// NoteIndex takes the row of a catalogue that gives an index's column at a place, from 1.
+func (t *Table) NoteIndex(index Index, unique bool, place int, column string) {
+	if place == 1 {
+		t.Indexed = append(t.Indexed, column)
+	}
+	if unique {
+		t.AddToIndex(index, column)
+	}
+}
+
+// OutputParameter refuses a procedure for having one.
+func OutputParameter(name string) error {
+	return fmt.Errorf("the parameter %s returns a value, which has nowhere to go: call a procedure with only IN parameters", name)
 }
 
 // AddToIndex adds a column to an index, for catalogues that give a row for each.

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,18 @@ func (w *Write) Keys() (names []string) {
 		}
 	}
 	return names
+}
+
+// Stored returns the written columns with the table's own types, of which a job's may be narrower.
+// The columns of a table that was designed, not described, are declared by typeOf.
+func (w *Write) Stored(typeOf func(Column) string) []Column {
+	columns := make([]Column, len(w.Columns))
+	for i, c := range w.Columns {
+		if columns[i], _ = w.Table.Column(c.Name); columns[i].Declared == "" {
+			columns[i].Declared = typeOf(c)
+		}
+	}
+	return columns
 }
 
 // Indexed reports whether the table has an index that helps to find a key.
@@ -46,10 +59,18 @@ type Spelling struct {
 	Column, Old, Fresh string
 	// Add, if set, replaces the plus sign.
 	Add func(c Column, a, b string) string
+	// KeepKeys says that the statement may not assign to what it matches on.
+	KeepKeys bool
 }
 
-// Assignments returns the `column = value` list that merges a row.
+// Assignments returns the `column = value` list that merges a row. It is never empty.
 func (w *Write) Assignments(d Dialect, how Spelling) string {
+	name := d.Quote(w.Columns[0].Name)
+	return cmp.Or(w.Changes(d, how), fmt.Sprintf(how.Column, name)+" = "+fmt.Sprintf(how.Old, name))
+}
+
+// Changes is Assignments, but is empty if there are only keys.
+func (w *Write) Changes(d Dialect, how Spelling) string {
 	var list []string
 	for i, c := range w.Columns {
 		name := d.Quote(c.Name)
@@ -58,7 +79,7 @@ func (w *Write) Assignments(d Dialect, how Spelling) string {
 		switch w.Merges[i] {
 		case Key:
 			// The incoming row wins whole, even in how it spells its key.
-			if c.Equality == Exact || w.Mode != Upsert {
+			if c.Equality == Exact || w.Mode != Upsert || how.KeepKeys {
 				continue
 			}
 		case Add:
@@ -74,10 +95,6 @@ func (w *Write) Assignments(d Dialect, how Spelling) string {
 			merged = fmt.Sprintf("CASE WHEN %s IS NULL OR %s > %[1]s THEN %[2]s ELSE %[1]s END", a, b)
 		}
 		list = append(list, fmt.Sprintf(how.Column, name)+" = "+merged)
-	}
-	if len(list) == 0 { // there are only keys
-		name := d.Quote(w.Columns[0].Name)
-		return fmt.Sprintf(how.Column, name) + " = " + fmt.Sprintf(how.Old, name)
 	}
 	return strings.Join(list, ", ")
 }

@@ -53,7 +53,7 @@ func TestMemoryIsBounded(t *testing.T) {
 }
 
 func TestRunGivesNaiveRowsInEveryDatabase(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, testenv.Kinds, func(t *testing.T, kind string) {
 		p, first, second := newPlace(t), awkwardLog(1, 20_000), awkwardLog(2, 20_000)
 		dbs, urls := newShards(t, kind, 3)
 		p.write("job.yaml", p.exampleJob(urls))
@@ -141,7 +141,7 @@ func TestPublicLogs(t *testing.T) {
 		{"apache-vhost-combined.log", "vhost_combined", 7, 6, 3_517, 1, 6, nil},
 	} {
 		t.Run(c.file, func(t *testing.T) {
-			testenv.EachKind(t, func(t *testing.T, kind string) {
+			testenv.EachKind(t, testenv.Kinds, func(t *testing.T, kind string) {
 				p := newPlace(t)
 				_, urls := newShards(t, kind, 4)
 				p.write("job.yaml", fmt.Sprintf(`

@@ -117,7 +117,7 @@ func TestPathsAndPasswordsOnHDFS(t *testing.T) {
 }
 
 func TestAKilledLoadResumesExactlyOnce(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, testenv.Kinds, func(t *testing.T, kind string) {
 		p, db, random := newPlace(t), testenv.NewDB(t, kind), rand.New(rand.NewPCG(1, 1))
 		db.Exec("CREATE TABLE t (k INT)")
 		p.write("in", p.run("seq", "60000").stdout)

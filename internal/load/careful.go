@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
 	"strings"
 
 	"logmill/internal/dialect"
@@ -21,39 +22,83 @@ type suspect struct {
 // writeCarefully writes a chunk without the rows that the database refuses, which it finds by halving.
 func (w *rangeWriter) writeCarefully(ctx context.Context, c chunk) error {
 	var suspects []suspect
-	if err := w.scan(c, func(at position, row, record []byte) {
-		suspects = append(suspects, suspect{at, bytes.Clone(row), bytes.Clone(record)})
-	}); err != nil {
+	var known error
+	err := w.scan(c, func(at position, row, record []byte) {
+		if s := (suspect{at, bytes.Clone(row), bytes.Clone(record)}); w.enders[at] != nil {
+			known = cmp.Or(known, w.refuse(s, w.enders[at]))
+		} else {
+			suspects = append(suspects, s)
+		}
+	})
+	if err = cmp.Or(err, known); err != nil {
 		return err
 	}
 	return w.halve(ctx, suspects, !c.repeats)
 }
 
-func (w *rangeWriter) halve(ctx context.Context, suspects []suspect, distinct bool) error {
+func (w *rangeWriter) batchOf(suspects []suspect, distinct bool) dialect.Batch {
 	rows := dialect.Batch{Rows: rowfile.Rows{Text: w.buffer[:0]}, Distinct: distinct}
 	for _, s := range suspects {
 		rows.Append(s.row)
 	}
 	w.buffer = rows.Text
-	unmatched, err := w.tx.try(ctx, w.tx.writer, rows)
-	switch {
+	return rows
+}
+
+func (w *rangeWriter) halve(ctx context.Context, suspects []suspect, distinct bool) error {
+	if len(suspects) == 0 {
+		return nil
+	}
+	unmatched, err := w.tx.try(ctx, w.tx.writer, w.batchOf(suspects, distinct))
+	switch _, ended := errors.AsType[*endedError](err); {
 	case err == nil:
-		w.pending.Written, w.pending.Unmatched = w.pending.Written+int64(rows.Count), w.pending.Unmatched+unmatched
+		w.pending.Written, w.pending.Unmatched = w.pending.Written+int64(len(suspects)), w.pending.Unmatched+unmatched
 		return nil
 	case !refusedRow(w.DB, err):
 		return err
+	case ended:
+		return w.findEnder(ctx, suspects, distinct, err)
 	case len(suspects) == 1:
-		s := suspects[0]
-		if s.record == nil {
-			s.record = s.row
-		}
-		reason := fmt.Sprintf("the database refused the row (%s): %v", describeFields(w.write.Columns, s.row, nil), err)
-		return cmp.Or(w.refused.add(s.at, reason, s.record), w.refused.overflow())
+		return w.refuse(suspects[0], err)
 	}
 	if err := w.halve(ctx, suspects[:len(suspects)/2], distinct); err != nil {
 		return err
 	}
 	return w.halve(ctx, suspects[len(suspects)/2:], distinct)
+}
+
+func (w *rangeWriter) refuse(s suspect, cause error) error {
+	if s.record == nil {
+		s.record = s.row
+	}
+	reason := fmt.Sprintf("the database refused the row (%s): %v", describeFields(w.write.Columns, s.row, nil), cause)
+	return cmp.Or(w.refused.add(s.at, reason, s.record), w.refused.overflow())
+}
+
+// errStartAgain ends an attempt that has found a row to leave out, but has lost its transaction.
+var errStartAgain = errors.New("a refused row ended the transaction")
+
+// findEnder finds the first row whose refusal ends a transaction, by trying ever closer beginnings in new ones.
+func (w *rangeWriter) findEnder(ctx context.Context, suspects []suspect, distinct bool, refusal error) error {
+	var broken error
+	i := sort.Search(len(suspects), func(i int) bool {
+		w.session.Rollback()
+		tx, err := begin(ctx, w.DB, w.session, w.write)
+		if err == nil {
+			_, err = tx.write(ctx, w.batchOf(suspects[:i+1], distinct))
+		}
+		if err != nil && !refusedRow(w.DB, err) {
+			broken = err
+		} else if err != nil {
+			refusal = err
+		}
+		return err != nil
+	})
+	if broken != nil || i == len(suspects) { // it is refused only after rows that the transaction took with it
+		return cmp.Or(broken, refusal)
+	}
+	w.enders[suspects[i].at] = refusal
+	return cmp.Or(w.refuse(suspects[i], refusal), errStartAgain)
 }
 
 // explainQuickly returns the Reject behind a refusal, if the chunk alone shows it and one is all that it takes to fail.

@@ -13,8 +13,9 @@ import (
 // commitTogether is the only stretch in which a failure can leave some of the rows. Nothing interrupts it.
 func (r *exportRun) commitTogether(ctx context.Context, writers []*rangeWriter) error {
 	// One that finished early may have lost its connection since.
+	harmless, _, _ := r.DB.Savepoint(savepoint)
 	for i := 0; i < len(writers) && len(writers) > 1; i++ {
-		if err := writers[i].session.Run(ctx, "SAVEPOINT logmill"); err != nil {
+		if err := writers[i].session.Run(ctx, harmless); err != nil {
 			return err
 		}
 	}

@@ -41,14 +41,14 @@ func shortfall(c, want dialect.Column, key bool) string {
 	case want.Nullable && !c.Nullable:
 		return "it must take NULL, for a group with no values"
 	case c.Is(dialect.Untyped):
-	case (c.Kind == value.Text || c.Kind == value.Binary && strings.HasPrefix(c.Declared, "varbinary")) && (key || !want.Numeric()):
+	case (c.Kind == value.Text || c.Is(dialect.TakesText)) && (key || !want.Numeric()):
 		return textShortfall(c, want)
 	case want.Numeric() && c.Numeric():
 		return numberShortfall(c, want)
 	case c.Kind != want.Kind && (c.Kind != value.Timestamp || want.Kind != value.Date):
 		return "it cannot hold every " + want.Kind.String() + " exactly"
-	case c.Scale < want.Scale:
-		return "it would round fractions of a second"
+	case c.Scale < want.Scale || c.Scale == want.Scale && c.Is(dialect.Coarse) && want.Kind == value.Timestamp:
+		return "it would round times"
 	}
 	return ""
 }
@@ -56,7 +56,9 @@ func shortfall(c, want dialect.Column, key bool) string {
 func textShortfall(c, want dialect.Column) string {
 	width := want.Width
 	if c.Is(dialect.InBytes) && want.Kind == value.Text {
-		c.Width /= utf8.UTFMax
+		c.Width = max(c.Width/utf8.UTFMax, min(c.Width, 1))
+	} else if c.Is(dialect.InUTF16) && want.Kind == value.Text {
+		c.Width = max(c.Width/2, min(c.Width, 1))
 	}
 	if want.Kind != value.Text {
 		width = max(width+2, len(want.AppendNumber(nil, 0)))

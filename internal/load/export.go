@@ -39,6 +39,11 @@ type Export struct {
 	Validate bool
 	// Writers is the most connections to write with.
 	Writers int
+	// Reconnects is how often to start again after losing a connection.
+	Reconnects int
+	// KeepIdentity consents to writing a Guarded column. Hints go to dialect.Write.
+	KeepIdentity bool
+	Hints        string
 	// CommitEvery, if set, gives up all or nothing: each writer commits after so many rows.
 	CommitEvery int
 	// LoadID, if set, keeps the load in the ledger, so that repeating it adds only what is missing.
@@ -67,7 +72,7 @@ type Summary struct {
 
 // Run does the Export. The Summary is true even if there is an error.
 func (e *Export) Run(ctx context.Context) (Summary, error) {
-	r := &exportRun{Export: e, done: map[int]bool{}}
+	r := &exportRun{Export: e, done: map[int]bool{}, enders: map[position]error{}}
 	defer func() { r.sorted.close() }()
 	err := r.run(ctx)
 	return r.summary, err
@@ -79,7 +84,9 @@ type exportRun struct {
 	final, plan dialect.Write
 	sorted      *sorted
 	// done holds the numbers of the chunks that are committed.
-	done    map[int]bool
+	done map[int]bool
+	// enders holds the refusals of the rows that are known to end a transaction.
+	enders  map[position]error
 	summary Summary
 }
 
@@ -104,7 +111,7 @@ func (r *exportRun) load(ctx context.Context) error {
 	const maxConflicts = 5
 	a := attempt{writers: r.writers()}
 	r.summary.Untracked = r.final.Table.NoRollback && r.Staging == ""
-	for conflicts := 0; ; {
+	for conflicts, reconnects := 0, 0; ; {
 		err := r.attempt(ctx, a)
 		_, partial := errors.AsType[*PartialError](err)
 		switch {
@@ -112,6 +119,11 @@ func (r *exportRun) load(ctx context.Context) error {
 			return err
 		case errors.Is(err, errLoaded) && conflicts < maxConflicts: // another run of the same load got there first
 			conflicts++
+		case errors.Is(err, errStartAgain):
+		case r.DB.Classify(err) == dialect.Unreachable && reconnects < r.Reconnects:
+			slog.Warn(fmt.Sprintf("the connection was lost (%v): what was not committed is written again", err))
+			reconnects++
+			pause(ctx, time.Duration(reconnects)*time.Second)
 		case r.DB.Classify(err) == dialect.Conflict && conflicts < maxConflicts:
 			slog.Warn(fmt.Sprintf("a writer had to wait for a lock (%v): nothing was kept, and one writer starts again", err))
 			a.writers, conflicts = 1, conflicts+1
@@ -136,7 +148,11 @@ func (r *exportRun) load(ctx context.Context) error {
 // writers returns how many may write at once.
 func (r *exportRun) writers() int {
 	// To validate before committing, one transaction must see every row.
-	if r.DB.SingleWriter || r.Validate || r.plan.Table.NoRollback || !r.replayable() || r.plan.Mode != dialect.Insert && !r.plan.Indexed() {
+	if r.DB.SingleWriter || r.Validate || r.plan.Table.NoRollback || !r.replayable() {
+		return 1
+	}
+	// These would wait for each other.
+	if r.plan.Table.Entangled || r.plan.Hints != "" || r.plan.Mode != dialect.Insert && (!r.plan.Indexed() || r.DB.LocksRanges) {
 		return 1
 	}
 	return r.Writers

@@ -51,7 +51,7 @@ func (s *Shards) Inspect(ctx context.Context, shard *Shard) (*Inspection, error)
 			}
 		}
 		if found.ledger, err = readLedger(ctx, shard.DB, session, s.job.Name); errors.Is(err, dialect.ErrNoTable) {
-			found.Missing = append(found.Missing, ledgerTable)
+			found.Missing = append(found.Missing, ledgerTable(shard.Dialect))
 		} else if err != nil {
 			return err
 		}

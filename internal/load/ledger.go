@@ -17,9 +17,11 @@ import (
 // ledgerFormat covers the ledger's columns and the way that rows are cut into chunks.
 const ledgerFormat = 1
 
+const ledgerName = "logmill_ledger"
+
 // ledgerTable has a row for each chunk that a database holds. The chunk's transaction inserts it first,
 // so a second attempt, even a concurrent one, finds it there and loads nothing.
-var ledgerTable = func() *dialect.Table {
+func ledgerTable(d dialect.Dialect) *dialect.Table {
 	name, number := value.Type{Kind: value.Text, Width: 128}, value.Type{Kind: value.Int, Width: 9}
 	columns := []dialect.Column{
 		{Name: "job", Type: name}, {Name: "output_id", Type: name}, {Name: "table_name", Type: name},
@@ -27,8 +29,8 @@ var ledgerTable = func() *dialect.Table {
 		{Name: "chunks", Type: number}, {Name: "row_count", Type: value.Integer}, {Name: "definition", Type: name},
 		{Name: "format", Type: number}, {Name: "loaded_at", Type: value.Type{Kind: value.Timestamp}},
 	}
-	return &dialect.Table{Name: "logmill_ledger", Columns: columns, Unique: []dialect.Index{{Primary: true, Columns: dialect.Names(columns[:5])}}}
-}()
+	return newTable(d, ledgerName, columns, columns[:5])
+}
 
 // A unit is all that one output has for one table of one shard.
 type unit struct {
@@ -53,7 +55,8 @@ func (e entry) insert(ctx context.Context, db *database.DB, s *dialect.Session) 
 	}
 	row = fmt.Appendf(row, "%d\t%d\t%d\t%d\t%s\t%d\t%s\n",
 		e.shard, e.chunk, e.chunks, e.rows, e.definition, ledgerFormat, time.Now().UTC().Format(value.TimestampLayout))
-	w, err := db.Prepare(ctx, s, &dialect.Write{Table: ledgerTable, Columns: ledgerTable.Columns})
+	table := ledgerTable(db.Dialect)
+	w, err := db.Prepare(ctx, s, &dialect.Write{Table: table, Columns: table.Columns})
 	if err == nil {
 		_, err = w.Write(ctx, dialect.Batch{Rows: rowfile.Rows{Text: row, Count: 1}})
 	}
@@ -73,10 +76,10 @@ func (p progress) complete() bool { return p.chunks > 0 && p.loaded == p.chunks 
 
 // checkLedgerTable returns dialect.ErrNoTable if there is none.
 func checkLedgerTable(ctx context.Context, db *database.DB, s *dialect.Session) error {
-	have, err := db.Describe(ctx, s, "", ledgerTable.Name)
+	have, err := db.Describe(ctx, s, "", ledgerName)
 	if err == nil && have.NoRollback {
 		return refuse("the table %s has no transactions, so a failed load could be lost. Mend it with:\n%s",
-			have.Name, db.Mend(have, ledgerTable, []dialect.Mismatch{{Flaw: dialect.NoRollback}}))
+			have.Name, db.Mend(have, ledgerTable(db.Dialect), []dialect.Mismatch{{Flaw: dialect.NoRollback}}))
 	}
 	return err
 }
@@ -92,9 +95,9 @@ func checkFormat(format int) error {
 func ledgerQuery(db *database.DB, selection string, columns ...string) string {
 	var conditions []string
 	for i, column := range columns {
-		conditions = append(conditions, db.Quote(column)+" = "+db.Placeholder(i+1))
+		conditions = append(conditions, ownNames(db, column)+" = "+db.Placeholder(i+1, value.Text))
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection, db.Quote(ledgerTable.Name), strings.Join(conditions, " AND "))
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection, ownNames(db, ledgerName), strings.Join(conditions, " AND "))
 }
 
 // readLedger returns what a database holds of a job's outputs, or dialect.ErrNoTable.
@@ -102,7 +105,7 @@ func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job st
 	if err := checkLedgerTable(ctx, db, s); err != nil {
 		return nil, err
 	}
-	group := dialect.List(db, []string{"output_id", "table_name", "shard", "definition", "chunks", "format"})
+	group := ownNames(db, "output_id", "table_name", "shard", "definition", "chunks", "format")
 	units := map[unit]progress{}
 	return units, s.Each(ctx, func(rows *sql.Rows) error {
 		u, p, format := unit{job: job}, progress{}, 0

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (r *exportRun) planFor(ctx context.Context, s *dialect.Session, name string
 	if w.Table, err = r.describe(ctx, s, name); err != nil {
 		return w, err
 	}
-	w.Mode = r.Mode
+	w.Mode, w.Hints = r.Mode, r.Hints
 	if columns == nil || r.Mode == dialect.Call {
 		w.Columns = slices.DeleteFunc(slices.Clone(w.Table.Columns), func(c dialect.Column) bool { return c.Is(dialect.Generated | dialect.Invisible) })
 	}
@@ -82,7 +83,19 @@ func (r *exportRun) planFor(ctx context.Context, s *dialect.Session, name string
 	if r.Mode == dialect.Update || r.Mode == dialect.Upsert {
 		err = r.markKey(&w)
 	}
-	return w, err
+	return w, cmp.Or(err, r.checkIdentity(&w))
+}
+
+func (r *exportRun) checkIdentity(w *dialect.Write) error {
+	i := slices.IndexFunc(w.Columns, func(c dialect.Column) bool { return c.Is(dialect.Guarded) })
+	switch {
+	case i < 0:
+	case len(w.Merges) > 0 && w.Merges[i] != dialect.Key:
+		return fmt.Errorf("%s is an identity column, which cannot be updated: add it to --update-key, or load files without it by --columns", w.Columns[i].Name)
+	case w.Mode != dialect.Update && !r.KeepIdentity:
+		return fmt.Errorf("%s is an identity column: add `-- --identity-insert` to load its values, or --columns if the files lack it", w.Columns[i].Name)
+	}
+	return nil
 }
 
 func (r *exportRun) markKey(w *dialect.Write) error {

@@ -39,7 +39,7 @@ func (r *exportRun) missingChunks(ctx context.Context) ([]chunk, error) {
 	loaded, want := map[int]bool{}, r.entryFor(chunk{})
 	err := r.DB.With(ctx, func(s *dialect.Session) error {
 		if err := checkLedgerTable(ctx, r.DB, s); errors.Is(err, dialect.ErrNoTable) {
-			return createTable(ctx, r.DB, s, ledgerTable)
+			return createTable(ctx, r.DB, s, ledgerTable(r.DB.Dialect))
 		} else if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (r *exportRun) missingChunks(ctx context.Context) ([]chunk, error) {
 				return fmt.Errorf("the load id %q has been used on %s with other rows or options: repeat that load as it was, or choose a new id", r.LoadID, r.Table)
 			}
 			return checkFormat(format)
-		}, ledgerQuery(r.DB, dialect.List(r.DB, []string{"chunk", "definition", "format"}), "job", "output_id", "table_name"), want.job, want.output, want.table)
+		}, ledgerQuery(r.DB, ownNames(r.DB, "chunk", "definition", "format"), "job", "output_id", "table_name"), want.job, want.output, want.table)
 	})
 	missing := slices.DeleteFunc(slices.Clone(r.sorted.chunks), func(c chunk) bool { return loaded[c.number] })
 	r.summary.Skipped = rowsIn(r.sorted.chunks) - rowsIn(missing) - r.summary.Written

@@ -1,11 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"logmill/internal/aggregate"
+	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
 	"logmill/internal/value"
@@ -35,7 +37,29 @@ func design(d dialect.Dialect, t *jobspec.Table) *dialect.Table {
 		}
 		columns = append(columns, digestColumn)
 	}
-	return &dialect.Table{Name: t.Name, Columns: columns, Unique: []dialect.Index{{Primary: true, Columns: dialect.Names(primary)}}}
+	return newTable(d, t.Name, columns, primary)
+}
+
+// newTable spells a table's names as the database would if they were not quoted.
+func newTable(d dialect.Dialect, name string, columns, primary []dialect.Column) *dialect.Table {
+	t := &dialect.Table{Name: d.Fold(name), Unique: []dialect.Index{{Primary: true}}}
+	for _, c := range columns {
+		c.Name = d.Fold(c.Name)
+		t.Columns = append(t.Columns, c)
+	}
+	for _, c := range primary {
+		t.Unique[0].Columns = append(t.Unique[0].Columns, d.Fold(c.Name))
+	}
+	return t
+}
+
+// ownNames lists, for a statement, names that newTable has spelt.
+func ownNames(db *database.DB, names ...string) string {
+	var folded []string
+	for _, name := range names {
+		folded = append(folded, db.Fold(name))
+	}
+	return dialect.List(db, folded)
 }
 
 // A RefusalError reports a database that must be changed, or a job that must be, before anything is loaded.
@@ -72,7 +96,9 @@ func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, err
 	}
 	if len(mismatches) > 0 {
 		var reasons strings.Builder
-		for _, m := range mismatches {
+		for i, m := range mismatches {
+			c, _ := have.Column(m.Column.Name)
+			mismatches[i].Column.Name = cmp.Or(c.Name, d.Fold(m.Column.Name))
 			reasons.WriteString("\n  - " + m.Why)
 		}
 		return nil, refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, strings.TrimSpace(d.Mend(have, want, mismatches)))

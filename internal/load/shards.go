@@ -113,7 +113,7 @@ func (s *Shards) Schema(shard *Shard) []string {
 	for i := range s.job.Tables {
 		statements = append(statements, shard.CreateTable(design(shard.Dialect, &s.job.Tables[i])))
 	}
-	return append(statements, shard.CreateTable(ledgerTable))
+	return append(statements, shard.CreateTable(ledgerTable(shard.Dialect)))
 }
 
 // A ShardError is the failure of one shard.
@@ -171,17 +171,22 @@ func (s *server) outage(err error) error {
 // retry repeats work that a deadlock or a lost connection stopped. The work must be safe to repeat.
 func retry(ctx context.Context, db *database.DB, work func() error) error {
 	const attempts = 6
-	for attempt, pause := 1, 50*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
+	for attempt, wait := 1, 50*time.Millisecond; ; attempt, wait = attempt+1, 2*wait {
 		began := time.Now()
 		err := work()
 		// What took long to fail has been waited for enough.
 		if err == nil || !db.Transient(err) || attempt == attempts || attempt > 1 && time.Since(began) > 4*time.Second {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if pause(ctx, wait); ctx.Err() != nil {
 			return err
-		case <-time.After(pause):
 		}
+	}
+}
+
+func pause(ctx context.Context, wait time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
 	}
 }

@@ -82,7 +82,7 @@ func (r *exportRun) migrate(ctx context.Context, s *dialect.Session, staged int6
 	if err := s.Begin(ctx); err != nil {
 		return err
 	}
-	moved, err := s.Exec(ctx, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s", r.final.Target(r.DB), dialect.List(r.DB, dialect.Names(r.plan.Columns)), staging))
+	moved, err := s.Exec(ctx, r.DB.InsertFrom(&r.final, fmt.Sprintf("SELECT %s FROM %s", dialect.List(r.DB, dialect.Names(r.plan.Columns)), staging)))
 	if err != nil {
 		return fmt.Errorf("move the rows from %s: %w", r.Staging, err)
 	}
@@ -90,7 +90,7 @@ func (r *exportRun) migrate(ctx context.Context, s *dialect.Session, staged int6
 	if err != nil {
 		return err
 	}
-	if moved != staged || deleted != staged {
+	if moved < staged || deleted != staged { // SQL Server counts what triggers write too
 		return fmt.Errorf("%d rows were staged, but %d moved and %d were deleted: see that no other load uses %s", staged, moved, deleted, r.Staging)
 	}
 	if err = s.Commit(); err != nil && r.DB.Transient(err) {

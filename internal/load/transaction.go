@@ -11,6 +11,7 @@ import (
 	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/rowfile"
+	"logmill/internal/value"
 )
 
 // A transaction writes batches of rows into one table.
@@ -63,23 +64,30 @@ func (t *transaction) write(ctx context.Context, rows dialect.Batch) (unmatched 
 
 // try writes rows so that, if one is refused, the transaction is left as it was.
 func (t *transaction) try(ctx context.Context, writer dialect.Writer, rows dialect.Batch) (unmatched int64, err error) {
-	if err := t.session.Run(ctx, "SAVEPOINT logmill"); err != nil {
+	set, undo, release := t.db.Savepoint(savepoint)
+	if err := t.session.Run(ctx, set); err != nil {
 		return 0, err
 	}
-	unmatched, err = writer.Write(ctx, rows)
-	undo := ""
-	if err != nil {
-		if undo = "ROLLBACK TO SAVEPOINT logmill"; !refusedRow(t.db, err) {
-			return 0, err
-		}
+	if unmatched, err = writer.Write(ctx, rows); err == nil {
+		return unmatched, t.session.Run(ctx, release)
 	}
-	if lost := t.session.Run(ctx, undo, "RELEASE SAVEPOINT logmill"); lost != nil && err != nil {
-		return 0, fmt.Errorf("%s, which ended the transaction: %w", err.Error(), lost)
-	} else if lost != nil {
+	if !refusedRow(t.db, err) {
+		return 0, err
+	}
+	if lost := t.session.Run(ctx, undo, release); lost != nil && (t.db.Transient(lost) || ctx.Err() != nil) {
 		return 0, lost
+	} else if lost != nil {
+		return 0, &endedError{&dialect.ClassedError{Class: dialect.BadRow, Err: err}}
 	}
-	return unmatched, err
+	return 0, err
 }
+
+const savepoint = "logmill"
+
+// An endedError is a refusal that took the whole transaction with it, as a trigger's may.
+type endedError struct{ error }
+
+func (e *endedError) Unwrap() error { return e.error }
 
 func refusedRow(db *database.DB, err error) bool {
 	class := db.Classify(err)
@@ -98,13 +106,14 @@ func (t *transaction) isVacant(ctx context.Context, rows rowfile.Rows) (bool, er
 	// Spelt out, because not every database can use an index to compare whole rows.
 	var bound func(columns []string, row []byte, operator string) string
 	bound = func(columns []string, row []byte, operator string) string {
-		field := rowfile.FieldAt(row, slices.IndexFunc(t.plan.Columns, func(c dialect.Column) bool { return strings.EqualFold(c.Name, columns[0]) }))
-		if rowfile.IsNull(field) {
+		i := slices.IndexFunc(t.plan.Columns, func(c dialect.Column) bool { return strings.EqualFold(c.Name, columns[0]) })
+		c, field := t.plan.Columns[i], rowfile.FieldAt(row, i)
+		if rowfile.IsNull(field) || c.Kind > value.Date || c.Is(dialect.KeepsOffset) { // not every database compares those with text
 			return "1 = 1"
 		}
 		compare := func(operator string) string {
 			args = append(args, string(rowfile.AppendUnescaped(nil, field)))
-			return t.db.Quote(columns[0]) + " " + operator + " " + t.db.Placeholder(len(args))
+			return t.db.Quote(columns[0]) + " " + operator + " " + t.db.Placeholder(len(args), c.Kind)
 		}
 		if len(columns) == 1 {
 			return compare(operator + "=")
@@ -112,7 +121,7 @@ func (t *transaction) isVacant(ctx context.Context, rows rowfile.Rows) (bool, er
 		return fmt.Sprintf("%s AND (%s OR %s)", compare(operator+"="), compare(operator), bound(columns[1:], row, operator))
 	}
 	condition := bound(index.Columns, rows.First(), ">") + " AND " + bound(index.Columns, rows.Last(), "<")
-	_, err := t.session.Count(ctx, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", dialect.Qualified(t.db, t.plan.Table), condition), args...)
+	_, err := t.session.Count(ctx, t.db.First("FROM "+dialect.Qualified(t.db, t.plan.Table)+" WHERE "+condition), args...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return true, nil
 	}

@@ -7,6 +7,7 @@ package rowfile
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 )
 
 // Null is the field that stands for NULL.
@@ -50,6 +51,12 @@ func AppendUnescaped(dst, field []byte) []byte {
 		}
 		dst, field = append(append(dst, field[:i]...), unescapes[field[i+1]]), field[i+2:]
 	}
+}
+
+// DecodeHex returns what a field of bytes stands for. It is never nil, which drivers take for NULL.
+func DecodeHex(field []byte) []byte {
+	data, _ := hex.AppendDecode([]byte{}, field[len(HexPrefix):])
+	return data
 }
 
 // CutField returns the first field of a row, still escaped, and the fields after it.

@@ -41,6 +41,7 @@ func (a *Args) openDatabase(ctx context.Context, files *storage.FS) (db *databas
 	if db, err = database.Open(address); err != nil {
 		return nil, fmt.Errorf("--connect: %w", err)
 	}
+	db.Setup = append(a.oracleSetup(), db.Setup...) // ours come last, because values depend on them
 	return db, nil
 }
 

@@ -74,11 +74,11 @@ func (a *Args) readText(e *load.Export) (err error) {
 	e.TextNulls, e.OtherNulls = []string{"null"}, []string{"null"}
 	// A direct connector hands the lines to the database's own loader, which has other defaults.
 	if a.Has("direct") && !a.Has("update-key") {
-		switch url := a.Get("connect"); {
-		case strings.HasPrefix(url, "jdbc:mysql:") || strings.HasPrefix(url, "jdbc:mariadb:"):
+		switch {
+		case a.is("mysql", "mariadb"):
 			format.Escape, format.MySQLEscapes = `\`, true
 			e.TextNulls, e.OtherNulls = []string{rowfile.Null}, []string{rowfile.Null, "null"}
-		case strings.HasPrefix(url, "jdbc:postgresql:"):
+		case a.is("postgresql"):
 			format.Quote, format.QuotedIsText = `"`, true
 			e.TextNulls, e.OtherNulls = []string{a.Get("null-string")}, []string{a.Get("null-string"), "null"}
 		}

@@ -83,7 +83,7 @@ var options = []option{
 
 func printUsage(to io.Writer) error {
 	var text strings.Builder
-	text.WriteString(`usage: exporter [export] [-D NAME=VALUE] [-conf FILE] [-fs URI] OPTIONS [-- --schema NAME]
+	text.WriteString(`usage: exporter [export] [-D NAME=VALUE] [-conf FILE] [-fs URI] OPTIONS [-- CONNECTOR OPTIONS]
        exporter --job JOB --export-dir DIR [--shard N]... [--json]
 
 The first is the command line of sqoop export. --options-file FILE reads options from a file, one on each line.
@@ -101,6 +101,7 @@ The second loads the output of a logmill job into its shards.
 			fmt.Fprintf(&text, "  %s %s\t%s\n", spelling, o.value, o.help)
 		}
 	}
+	text.WriteString("\nAfter --, PostgreSQL takes --schema NAME. SQL Server takes that, --table-hints HINTS, --identity-insert and --non-resilient.")
 	text.WriteString("\nSqoop's options for code generation and for Hadoop are accepted, and do nothing.\n")
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(w, text.String()); err != nil {

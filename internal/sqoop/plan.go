@@ -79,7 +79,7 @@ func (a *Args) plan() (*load.Export, error) {
 	}
 	var perStatement, perTransaction int
 	err := cmp.Or(
-		a.readMode(e), a.readText(e), a.readMappings(e), a.readExtra(e),
+		a.readMode(e), a.readText(e), a.readMappings(e), a.readConnector(e),
 		readInt("--num-mappers", a.Get("num-mappers"), &e.Writers),
 		readInt("--max-errors", a.Get("max-errors"), &e.MaxErrors),
 		readInt(recordsPerStatement, a.Properties[recordsPerStatement], &perStatement),
@@ -153,24 +153,6 @@ func (a *Args) readMappings(e *load.Export) error {
 		}
 		as.Declared = class
 		e.ReadAs[strings.TrimSpace(column)] = as
-	}
-	return nil
-}
-
-// readExtra reads the arguments after --. Sqoop ignores those that its connector does not know.
-func (a *Args) readExtra(e *load.Export) error {
-	for args := a.Extra; len(args) > 0; args = args[1:] {
-		name, schema, joined := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		switch {
-		case name != "schema" || !strings.HasPrefix(a.Get("connect"), "jdbc:postgresql:"):
-		case joined:
-			e.Schema = schema
-		case len(args) == 1:
-			return errors.New("--schema needs the name of a schema")
-		default:
-			args = args[1:]
-			e.Schema = args[0]
-		}
 	}
 	return nil
 }

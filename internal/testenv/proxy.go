@@ -32,11 +32,15 @@ func (db *DB) Proxied(judge func(sent []byte) Fate) string {
 			go relay(client, db.Server, func(sent []byte) Fate {
 				judging.Lock()
 				defer judging.Unlock()
-				return judge(sent)
+				return judge(db.readable(sent))
 			})
 		}
 	}()
-	return strings.Replace(db.URL, db.Server, listener.Addr().String(), 1) + "&sslmode=disable"
+	url := strings.Replace(db.URL, db.Server, listener.Addr().String(), 1)
+	if db.Family == "mysql" || db.Family == "postgresql" {
+		url += "&sslmode=disable"
+	}
+	return url
 }
 
 // Listen opens a port on loopback for as long as the test lasts.

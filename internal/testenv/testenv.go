@@ -6,11 +6,13 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
+	"logmill/internal/standin"
 	"logmill/internal/storage"
 )
 
@@ -36,9 +38,9 @@ func Service(t testing.TB, variable string) string {
 // Kinds lists the databases that tests run against.
 var Kinds = []string{"sqlite", "mysql", "mariadb", "postgresql"}
 
-// EachKind runs a test against each.
-func EachKind(t *testing.T, test func(t *testing.T, kind string)) {
-	for _, kind := range Kinds {
+// EachKind runs a test against each of some kinds.
+func EachKind(t *testing.T, kinds []string, test func(t *testing.T, kind string)) {
+	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -48,15 +50,24 @@ type DB struct {
 	*database.DB
 	// URL holds the user and the password.
 	URL string
-	t   testing.TB
+	// Family is the same for the kinds that take the same SQL.
+	Family string
+	// StandIn is nil for a real database.
+	StandIn *standin.Database
+	t       testing.TB
 }
 
 func newName() string { return "t_" + strings.ToLower(rand.Text()[:12]) }
 
-// NewDB makes a database of one of the Kinds.
+// NewDB makes a database of one of the Kinds or VendorKinds.
 func NewDB(t testing.TB, kind string) *DB {
 	t.Helper()
-	if kind == "sqlite" {
+	switch family, standsIn := strings.CutSuffix(kind, "-stand-in"); {
+	case standsIn:
+		return newStandIn(t, family)
+	case slices.Contains(VendorKinds, kind):
+		return newVendorDB(t, kind)
+	case kind == "sqlite":
 		return open(t, "jdbc:sqlite:"+filepath.Join(t.TempDir(), "test.db"))
 	}
 	server, name := Service(t, "LOGMILL_TEST_"+strings.ToUpper(kind)), newName()
@@ -78,7 +89,7 @@ func open(t testing.TB, url string) *DB {
 		t.Fatal(err)
 	}
 	t.Cleanup(db.Release)
-	return &DB{db, url, t}
+	return &DB{DB: db, URL: url, Family: strings.Split(url, ":")[1], t: t}
 }
 
 // Exec runs statements, which a semicolon at the end of a line separates.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ func (b *bench) at(word string, n int, fate func() testenv.Fate, afterwards test
 		if seen >= n {
 			return afterwards
 		}
-		if len(sent) < 200 && bytes.Contains(bytes.ToUpper(sent), []byte(word)) {
+		if len(sent) < 200 && bytes.Contains(bytes.ToUpper(sent), []byte(word)) && !bytes.Contains(sent, []byte("logmill_array")) {
 			if seen++; seen == n {
 				return fate()
 			}
@@ -36,15 +37,14 @@ func TestACutBeforeTheFirstCommitLeavesNothing(t *testing.T) {
 		ctx, interrupt := context.WithCancel(b.Context())
 		defer interrupt()
 		for _, url := range []string{
-			b.at("SAVEPOINT", 2, always(testenv.CutBefore), testenv.Pass), // both writers have sent all their rows
-			b.at("SAVEPOINT", 1, func() testenv.Fate { interrupt(); return testenv.Pass }, testenv.Pass),
+			b.at("SAVE", 2, always(testenv.CutBefore), testenv.Pass), // both writers have sent all their rows
+			b.at("SAVE", 1, func() testenv.Fate { interrupt(); return testenv.Pass }, testenv.Pass),
 		} {
-			b.Exec("CREATE TABLE t (k INT PRIMARY KEY)")
-			if _, err := b.exportWith(ctx, url, records(many, "%d")); err == nil || !strings.Contains(err.Error(), "Nothing was committed") {
+			b.create("k INT PRIMARY KEY") // dropping the last waits for the server to roll back, which writers would not
+			if _, err := b.exportWith(ctx, url, records(many, "%d"), "--", "--non-resilient"); err == nil || !strings.Contains(err.Error(), "Nothing was committed") {
 				b.Errorf("got %v", err)
 			}
 			b.Expect("SELECT count(*) FROM t", "0")
-			b.Exec("DROP TABLE t") // it waits for the server to roll back, which the next writers would not
 		}
 	})
 }
@@ -62,8 +62,11 @@ func TestACutBetweenCommitsIsReplayed(t *testing.T) {
 			"after, in an upsert":   {"PRIMARY KEY", 2, testenv.CutAfter, upsert},
 			"after, with a load id": {"", 1, testenv.CutAfter, []string{"--load-id", "a"}},
 		} {
-			b.Exec("DROP TABLE IF EXISTS t;\nCREATE TABLE t (k INT " + c.key + ")")
+			b.create("k INT " + c.key)
 			ctx, interrupt := context.WithCancel(b.Context())
+			if b.LocksRanges && slices.Equal(c.options, upsert) { // there is one writer
+				c.commit = 1
+			}
 			url := b.at("COMMIT", c.commit, func() testenv.Fate { interrupt(); return c.fate }, testenv.Pass)
 			if s, err := b.exportWith(ctx, url, records(many, "%d"), c.options...); err != nil || s.Written != many || ctx.Err() == nil {
 				b.Errorf("%s: got %+v, %v", name, s, err)
@@ -75,12 +78,12 @@ func TestACutBetweenCommitsIsReplayed(t *testing.T) {
 }
 
 func TestWhatIsCommittedIsSaidWhenAReplayFails(t *testing.T) {
-	eachBench(t, []string{"mariadb", "postgresql"}, func(b *bench) {
+	eachBench(t, []string{"mariadb", "postgresql", "sqlserver-stand-in", "oracle-stand-in"}, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY)")
 		for _, options := range [][]string{nil, {"--load-id", "a"}} {
 			b.Exec("DELETE FROM t")
 			_, err := b.exportWith(b.Context(), b.at("COMMIT", 2, always(testenv.CutBefore), testenv.CutBefore), records(many, "%d"), options...)
-			if err == nil || !strings.Contains(err.Error(), `rows from (k = "50001") to (k = "100000")`) || !strings.Contains(err.Error(), "50000 of 100000 records") {
+			if err == nil || !strings.Contains(strings.ToLower(err.Error()), `rows from (k = "50001") to (k = "100000")`) || !strings.Contains(err.Error(), "50000 of 100000 records") {
 				b.Errorf("got %v", err)
 			}
 			b.Expect("SELECT count(*), max(k) FROM t", "50000|50000")
@@ -104,7 +107,7 @@ func TestALostCommitIsNeverGuessedAt(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
-	eachBench(t, servers, func(b *bench) {
+	eachBench(t, testenv.Kinds[1:], func(b *bench) {
 		authority := filepath.Join(testenv.Service(b.T, "LOGMILL_TEST_TLS"), "ca.pem")
 		b.Exec("CREATE TABLE t (k INT)")
 		// The certificate is for localhost.

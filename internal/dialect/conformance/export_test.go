@@ -1,109 +1,14 @@
 package conformance
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"logmill/internal/load"
-	"logmill/internal/sqoop"
 	"logmill/internal/testenv"
-)
-
-func TestMain(m *testing.M) {
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	m.Run()
-}
-
-// A bench exports text into a table called t.
-type bench struct {
-	*testing.T
-	*testenv.DB
-	kind, dir string
-}
-
-func eachBench(t *testing.T, kinds []string, test func(b *bench)) {
-	for _, kind := range kinds {
-		t.Run(kind, func(t *testing.T) { test(&bench{t, testenv.NewDB(t, kind), kind, t.TempDir()}) })
-	}
-}
-
-// servers are the Kinds that take more than one writer.
-var servers = testenv.Kinds[1:]
-
-// pick returns the text for this kind of database. MariaDB takes MySQL's.
-func (b *bench) pick(sqlite, mysql, postgresql string) string {
-	return map[string]string{"sqlite": sqlite, "mysql": mysql, "mariadb": mysql, "postgresql": postgresql}[b.kind]
-}
-
-// caseless defines a column of text that ignores case.
-func (b *bench) caseless() string {
-	if b.kind == "postgresql" {
-		b.Exec("CREATE EXTENSION IF NOT EXISTS citext")
-	}
-	return b.pick("TEXT COLLATE NOCASE", "VARCHAR(40) CHARACTER SET utf8mb4", "citext")
-}
-
-func (b *bench) exportWith(ctx context.Context, url, text string, options ...string) (summary load.Summary, err error) {
-	file := filepath.Join(b.dir, "part-0")
-	if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
-		return summary, err
-	}
-	args := []string{"-fs", "local"}
-	for len(options) > 0 && strings.HasPrefix(options[0], "-D") {
-		args, options = append(args, options[0]), options[1:]
-	}
-	if args = append(args, "--json", "--connect", url, "--export-dir", file); len(options) == 0 || options[0] != "--call" {
-		args = append(args, "--table", "t")
-	}
-	var out strings.Builder
-	err = sqoop.Run(ctx, append(args, options...), &out)
-	_ = json.Unmarshal([]byte(out.String()), &summary) // there is none after a bad option
-	return summary, err
-}
-
-func (b *bench) export(text string, options ...string) load.Summary {
-	b.Helper()
-	summary, err := b.exportWith(b.Context(), b.URL, text, options...)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return summary
-}
-
-// refuse requires an export to fail, saying all that is wanted, and to leave the table as it was.
-func (b *bench) refuse(text string, options []string, wants ...string) {
-	b.Helper()
-	before := b.Rows("SELECT * FROM t ORDER BY 1")
-	_, err := b.exportWith(b.Context(), b.URL, text, options...)
-	for _, want := range wants {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			b.Errorf("%.60q gives %v\nwant %s", text, err, want)
-		}
-	}
-	b.Expect("SELECT * FROM t ORDER BY 1", before...)
-}
-
-// records returns a line for each number from 1 to n, out of order, with the number in place of each verb.
-func records(n int, format string) string {
-	var text strings.Builder
-	for i := range n {
-		text.WriteString(strings.ReplaceAll(format, "%d", fmt.Sprint(i*7919%n+1)) + "\n")
-	}
-	return text.String()
-}
-
-// many is enough rows for two writers.
-const many = 100_000
-
-var (
-	updateOnly = []string{"--update-key", "k"}
-	upsert     = []string{"--update-key", "k", "--update-mode", "allowinsert"}
 )
 
 func TestUpdatesAndUpserts(t *testing.T) {
@@ -112,7 +17,7 @@ func TestUpdatesAndUpserts(t *testing.T) {
 		"another unique index": "k INT PRIMARY KEY, v VARCHAR(9), w INT UNIQUE", "only another": "k INT, v VARCHAR(9), w INT UNIQUE",
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachBench(t, testenv.Kinds, func(b *bench) {
+			eachBench(t, everyKind, func(b *bench) {
 				b.Exec("CREATE TABLE t (" + definition + ")")
 				b.export(records(1000, "%d,old,%d"))
 				if s := b.export(records(1500, "%d,first,%d")+records(1200, "%d,last,%d"), updateOnly...); s.Unmatched != 700 || s.Written != 2700 {
@@ -130,34 +35,40 @@ func TestUpdatesAndUpserts(t *testing.T) {
 }
 
 func TestUpsertMatchesOnlyOnItsKey(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
-		b.Exec("CREATE TABLE t (k INT UNIQUE, mail VARCHAR(9) UNIQUE);\nINSERT INTO t VALUES (1, 'a'), (2, 'b')")
+	eachBench(t, everyKind, func(b *bench) {
+		b.create("k INT UNIQUE, mail VARCHAR(9) UNIQUE")
+		b.export("1,a\n2,b\n")
 		b.refuse("3,c\n4,a\n", upsert, "line 2", `mail = "a"`)
-		b.export("2,c\n1,b\nnull,x\nnull,y\n", upsert...) // in the order of the file, 2 makes way for 1
-		b.Expect("SELECT * FROM t ORDER BY mail", "1|b", "2|c", "NULL|x", "NULL|y")
+		b.export("2,c\n1,b\n", upsert...) // in the order of the file, 2 makes way for 1
+		b.Expect("SELECT * FROM t ORDER BY mail", "1|b", "2|c")
+		b.create("k INT, mail VARCHAR(9) UNIQUE")
+		b.export("null,x\nnull,y\n", upsert...)
+		b.Expect("SELECT * FROM t ORDER BY mail", "NULL|x", "NULL|y")
 	})
 }
 
 func TestTheLastOfKeysThatTheDatabaseEquatesWins(t *testing.T) {
 	for _, index := range []string{"PRIMARY KEY", ""} {
-		eachBench(t, testenv.Kinds, func(b *bench) {
+		eachBench(t, everyKind, func(b *bench) {
 			b.Exec("CREATE TABLE t (k " + b.caseless() + " " + index + ", v INT)")
 			b.export(records(3000, "key%d,1")+records(3000, "KEY%d,2")+records(1000, "Key%d,3"), upsert...)
-			b.Expect("SELECT v, substr(k, 1, 3), count(*) FROM t GROUP BY 1, 2 ORDER BY v", "2|KEY|2000", "3|Key|1000")
+			b.Expect("SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "2|2000", "3|1000")
+			// Oracle cannot change the key that a MERGE matches on.
+			b.Expect("SELECT k FROM t WHERE v = 3 AND k = 'Key7'", b.pick(by{"": "Key7", "oracle": "key7"}))
 			if b.kind != "sqlite" {
 				b.export("été,4\nzoo,4\nÉTÉ,5\n", upsert...)
-				b.Expect("SELECT k, v FROM t WHERE v > 3 ORDER BY v", "zoo|4", "ÉTÉ|5")
+				b.Expect("SELECT k, v FROM t WHERE v > 3 ORDER BY v", "zoo|4", b.pick(by{"": "ÉTÉ|5", "oracle": "été|5"}))
 			}
 		})
 	}
 }
 
 func TestNothingIsKeptOfAFailedExport(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, v VARCHAR(9) NOT NULL, n INT CHECK (n >= 0));\nINSERT INTO t VALUES (999999, 'there', 0)")
 		good, last := records(many, "%d,v,%d"), fmt.Sprint("part-0, line ", many+1, ": ")
 		for bad, wants := range map[string][]string{
-			"0,v,x":        {"column n (", `value "x"`, "not a whole number"},
+			"0,v,x":        {"column n (", `value "x"`, " number"},
 			"0,null,1":     {"column v (", "cannot be NULL"},
 			"0,v,1,2":      {"it has 4 fields, but line 1 has 3"},
 			"1,v,1":        {"duplicate key", "line 1:"},
@@ -180,10 +91,13 @@ func TestWritersThatWaitForEachOtherGiveWayToOne(t *testing.T) {
 	eachBench(t, servers, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, mail " + b.caseless() + " UNIQUE)")
 		b.refuse(records(many-1, "%d,m%d")+"999999,M1\n", nil, fmt.Sprint("line ", many), `mail = "M1"`)
-		b.Exec("DROP TABLE t;\nCREATE TABLE t (k INT PRIMARY KEY);\nCREATE TABLE tally (n INT);\nINSERT INTO tally VALUES (0);\n" + b.pick("",
-			"CREATE TRIGGER counts AFTER INSERT ON t FOR EACH ROW IF NEW.k % 10000 = 0 THEN UPDATE tally SET n = n + 1; END IF",
-			`CREATE FUNCTION counts() RETURNS trigger AS 'BEGIN UPDATE tally SET n = n + 1; RETURN NEW; END' LANGUAGE plpgsql;
-			CREATE TRIGGER counts AFTER INSERT ON t FOR EACH ROW WHEN (NEW.k % 10000 = 0) EXECUTE FUNCTION counts()`))
+		if slices.Contains(testenv.VendorKinds, b.kind) { // what stands in has no triggers
+			return
+		}
+		b.Exec("DROP TABLE t;\nCREATE TABLE t (k INT PRIMARY KEY);\nCREATE TABLE tally (n INT);\nINSERT INTO tally VALUES (0);\n" + b.pick(by{
+			"mysql": "CREATE TRIGGER counts AFTER INSERT ON t FOR EACH ROW IF NEW.k % 10000 = 0 THEN UPDATE tally SET n = n + 1; END IF",
+			"postgresql": `CREATE FUNCTION counts() RETURNS trigger AS 'BEGIN UPDATE tally SET n = n + 1; RETURN NEW; END' LANGUAGE plpgsql;
+			CREATE TRIGGER counts AFTER INSERT ON t FOR EACH ROW WHEN (NEW.k % 10000 = 0) EXECUTE FUNCTION counts()`}))
 		if s := b.export(records(many, "%d")); s.Writers != 1 || s.Written != many {
 			b.Errorf("got %+v", s)
 		}
@@ -192,8 +106,8 @@ func TestWritersThatWaitForEachOtherGiveWayToOne(t *testing.T) {
 }
 
 func TestFileOrderIsKeptWhereItMatters(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
-		serial := b.pick("INTEGER", "INT AUTO_INCREMENT", "INT GENERATED ALWAYS AS IDENTITY")
+	eachBench(t, everyKind, func(b *bench) {
+		serial := b.pick(by{"sqlite": "INTEGER", "mysql": "INT AUTO_INCREMENT", "sqlserver": "INT IDENTITY", "": "INT GENERATED ALWAYS AS IDENTITY"})
 		b.Exec("CREATE TABLE t (id " + serial + " PRIMARY KEY, k INT UNIQUE)")
 		text := records(1000, "%d")
 		b.export(text, "--columns", "k")
@@ -210,22 +124,27 @@ func TestFileOrderIsKeptWhereItMatters(t *testing.T) {
 }
 
 func TestStaging(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, v INT);\nCREATE TABLE s (v INT, k INT);\nINSERT INTO t VALUES (0, 0);\nINSERT INTO s VALUES (-1, -1)")
 		staged := []string{"--staging-table", "s"}
 		b.refuse("1,2\n", staged, "--clear-staging-table")
 		b.refuse("1,2\n0,2\n", append(staged, "--clear-staging-table"), "line 2", `k = "0"`)
 		b.export(records(1000, "%d,7"), append(staged, "--validate", "--direct")...)
-		b.Expect("SELECT count(*), sum(v), (SELECT count(*) FROM s) FROM t", "1001|7000|0")
+		b.Expect("SELECT count(*), sum(v) FROM t", "1001|7000")
+		b.Expect("SELECT count(*) FROM s", "0")
 	})
 }
 
 func TestCall(t *testing.T) {
 	eachBench(t, servers, func(b *bench) {
-		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, v VARCHAR(20));\n" + b.pick("",
-			"CREATE PROCEDURE put(n INT, s VARCHAR(20)) INSERT INTO t VALUES (2 * n, s);\nCREATE PROCEDURE again(n INT, s TEXT) CALL put(n, s)",
-			`CREATE PROCEDURE put(n int, s text) AS 'INSERT INTO t VALUES (2 * n, s)' LANGUAGE sql;
-			CREATE FUNCTION again(int, varchar) RETURNS void AS 'INSERT INTO t VALUES (2 * $1, $2)' LANGUAGE sql`))
+		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, v VARCHAR(20));\n" + b.pick(by{
+			"sqlserver": "CREATE PROCEDURE put(@n INT, @s VARCHAR(20)) AS BEGIN INSERT INTO t VALUES (2 * @n, @s); END;\n" +
+				"CREATE PROCEDURE again(@n INT, @s NVARCHAR(max)) AS BEGIN INSERT INTO t VALUES (2 * @n, @s); END",
+			"oracle": "CREATE PROCEDURE put(n NUMBER, s VARCHAR2) AS BEGIN INSERT INTO t VALUES (2 * n, s); END;;\n" +
+				"CREATE PROCEDURE again(n NUMBER, s CLOB) AS BEGIN INSERT INTO t VALUES (2 * n, s); END;",
+			"mysql": "CREATE PROCEDURE put(n INT, s VARCHAR(20)) INSERT INTO t VALUES (2 * n, s);\nCREATE PROCEDURE again(n INT, s TEXT) CALL put(n, s)",
+			"postgresql": `CREATE PROCEDURE put(n int, s text) AS 'INSERT INTO t VALUES (2 * n, s)' LANGUAGE sql;
+			CREATE FUNCTION again(int, varchar) RETURNS void AS 'INSERT INTO t VALUES (2 * $1, $2)' LANGUAGE sql`}))
 		b.export(records(5000, `%d,it's \ $1?`), "--call", "put")
 		b.export("-1,null\n", "--call", "again")
 		b.refuse(records(300, "1000%d,v")+"7,v\n-9,v\n", []string{"--call", "put"}, "line 301")
@@ -234,7 +153,7 @@ func TestCall(t *testing.T) {
 }
 
 func TestBadRecordsCanBeLeftOut(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, n INT CHECK (n >= 0));\nINSERT INTO t VALUES (-5, 0)")
 		rejects, text := filepath.Join(b.dir, "rejects"), "1, 1\n2,x\n-5,1\n"+records(2000, "1%d,1")+"1,2\n3,-1\n4\n"
 		b.refuse(text, []string{"--max-errors", "4", "--reject-file", rejects}, "more than 4 records are bad")
@@ -251,7 +170,7 @@ func TestBadRecordsCanBeLeftOut(t *testing.T) {
 }
 
 func TestALoadIDLoadsOnce(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT)")
 		text := records(many+1, "%d")
 		b.export(text, "--load-id", "a")
@@ -265,11 +184,11 @@ func TestALoadIDLoadsOnce(t *testing.T) {
 }
 
 func TestCommitsAsItGoesOnlyWhenTold(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		b.Exec("CREATE TABLE t (k INT PRIMARY KEY);\nINSERT INTO t VALUES (750)")
 		s, err := b.exportWith(b.Context(), b.URL, records(1000, "%d"),
 			"-Dsqoop.export.records.per.statement=50", "-Dsqoop.export.statements.per.transaction=6", "-m", "1")
-		if err == nil || s.Written != 600 || !strings.Contains(err.Error(), "600 of 1000 records") || !strings.Contains(err.Error(), `k = "750"`) {
+		if err == nil || s.Written != 600 || !strings.Contains(err.Error(), "600 of 1000 records") || !strings.Contains(err.Error(), ` = "750"`) {
 			b.Errorf("got %+v, %v", s, err)
 		}
 		b.Expect("SELECT count(*) FROM t", "601")
@@ -289,17 +208,34 @@ func TestATableWithoutTransactions(t *testing.T) {
 }
 
 func TestAwkwardNamesViewsAndSchemas(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
-		odd := b.Quote("it's `a` \"b\"; --%s?")
-		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, " + odd + " INT, twice INT GENERATED ALWAYS AS (2 * k) STORED)")
+	eachBench(t, everyKind, func(b *bench) {
+		odd := b.Quote(b.pick(by{"": "it's `a` \"b\"; --%s? [c] @p1", "oracle": "it's `a`; --%s? :1"}))
+		b.create("k INT PRIMARY KEY, " + odd + " INT, twice " +
+			b.pick(by{"": "INT GENERATED ALWAYS AS (2 * k) STORED", "sqlserver": "AS (2 * k) PERSISTED", "oracle": "INT GENERATED ALWAYS AS (2 * k)"}))
 		b.export(records(300, "%d,1"))
 		b.export(records(400, "%d,2"), upsert...)
 		b.export(records(100, "%d,3"), updateOnly...)
 		b.Expect("SELECT count(*), sum("+odd+"), max(twice) FROM t", "400|900|800")
-		if b.kind == "postgresql" {
+		switch b.Family {
+		case "sqlserver":
+			b.Exec("CREATE SCHEMA [Other];\nCREATE TABLE [Other].t (k INT)")
+			b.export("1\n2\n", "--", "--schema", "Other")
+			b.Expect("SELECT sum(k) FROM [Other].t", "3")
+		case "postgresql":
 			b.Exec(`CREATE SCHEMA "Other";` + "\n" + `CREATE TABLE "Other".u (k INT);` + "\n" + `CREATE VIEW "Other".t AS SELECT * FROM "Other".u`)
 			b.export("1\n2\n", "--", "--schema", "Other")
 			b.Expect(`SELECT sum(k) FROM "Other".u`, "3")
 		}
+	})
+}
+
+func TestARowThatEndsItsTransactionIsFound(t *testing.T) {
+	eachBench(t, []string{"sqlite"}, func(b *bench) {
+		b.Exec("CREATE TABLE t (k INT PRIMARY KEY);\nCREATE TRIGGER no BEFORE INSERT ON t WHEN NEW.k IN (70, 700) BEGIN SELECT RAISE(ROLLBACK, 'unlucky'); END")
+		b.refuse(records(1000, "%d"), nil, `k = "70"`, "unlucky")
+		if s := b.export(records(1000, "%d"), "--max-errors", "2", "--reject-file", filepath.Join(b.dir, "rejects")); s.Written != 998 || s.Rejected != 2 {
+			b.Errorf("got %+v", s)
+		}
+		b.Expect("SELECT count(*) FROM t", "998")
 	})
 }

@@ -46,6 +46,11 @@ func line(path string, bytes int) string {
 	return fmt.Sprintf("2025-03-03T10:00:00Z \"%s\" %d 0.1\n", path, bytes)
 }
 
+// march returns the literal for the day of each line.
+func march(db *testenv.DB) string {
+	return by{"": "'2025-03-03'", "oracle": "DATE '2025-03-03'"}.of(db)
+}
+
 func manyLines(count int) string {
 	var lines strings.Builder
 	for n := range count {
@@ -89,7 +94,7 @@ func (r rig) mustLoad(lines string, wantRows int64) {
 }
 
 func TestMeasuresMergeOnce(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, pages, db.URL)
 		first := line("/a", 10) + "2025-03-03T10:00:05Z \"/b\" - -\n" + line("/c", 3)
@@ -97,10 +102,10 @@ func TestMeasuresMergeOnce(t *testing.T) {
 		r.mustLoad(first, 3)
 		r.mustLoad(second, 4)
 		r.mustLoad(first, 0)
-		query := "SELECT day, path, hits, bytes, CASE WHEN spent IN (0, 0.1, 0.3) THEN 'exact' END, " + db.Quote("least") + ", last FROM t ORDER BY path"
-		db.Expect(query,
-			"2025-03-03|/a|2|14|exact|4|2025-03-03 10:00:00", "2025-03-03|/b|2|7|exact|7|2025-03-03 10:00:05",
-			"2025-03-03|/c|2|3|exact|3|2025-03-03 11:00:00", "2025-03-03|/d|1|0|exact|NULL|2025-03-03 11:00:00")
+		db.Expect("SELECT path, hits, bytes, CASE WHEN spent IN (0, 0.1, 0.3) THEN 'exact' END, "+db.Quote(db.Fold("least"))+", last FROM t "+
+			"WHERE day = "+march(db)+" ORDER BY path",
+			"/a|2|14|exact|4|2025-03-03 10:00:00", "/b|2|7|exact|7|2025-03-03 10:00:05",
+			"/c|2|3|exact|3|2025-03-03 11:00:00", "/d|1|0|exact|NULL|2025-03-03 11:00:00")
 
 		newRig(t, pages+"\n    merge: replace", db.URL).mustLoad(line("/a", 99), 1)
 		db.Expect("SELECT path, hits, bytes FROM t WHERE path < '/c' ORDER BY path", "/a|1|99", "/b|2|7")
@@ -132,7 +137,7 @@ func checkAwkwardKeys(t *testing.T, db *testenv.DB) {
 }
 
 func TestAwkwardKeysSurvive(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) { checkAwkwardKeys(t, testenv.NewDB(t, kind)) })
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) { checkAwkwardKeys(t, testenv.NewDB(t, kind)) })
 }
 
 func TestMySQLServerSettings(t *testing.T) {
@@ -153,7 +158,7 @@ func TestMySQLServerSettings(t *testing.T) {
 }
 
 func TestKeysTooWideForAnIndex(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, "\n    keys: {day: day(time), a: path, b: path, c: path, path: {value: path, width: 4000}}\n    measures: {hits: count()}", db.URL)
 		var long strings.Builder
@@ -163,12 +168,12 @@ func TestKeysTooWideForAnIndex(t *testing.T) {
 		lines := manyLines(600) + line(long.String()+"1", 1) + line(long.String()+"2", 1)
 		r.mustLoad(lines, 602)
 		r.mustLoad(lines+"\n", 602)
-		db.Expect("SELECT count(*), min(hits), max(hits), max(length(path)) FROM t", fmt.Sprint("602|2|2|", long.Len()+1))
+		db.Expect("SELECT count(*), min(hits), max(hits), max("+by{"": "length", "sqlserver": "len"}.of(db)+"(path)) FROM t", fmt.Sprint("602|2|2|", long.Len()+1))
 	})
 }
 
 func TestChunksDoNotDependOnReducersOrRaces(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, pages, db.URL)
 		r.mustLoad(manyLines(10), 10)
@@ -187,11 +192,11 @@ func TestChunksDoNotDependOnReducersOrRaces(t *testing.T) {
 }
 
 func TestAFailedChunkLeavesNothing(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
 		r := newRig(t, pages, db.URL)
 		r.mustLoad(line("/z", 1<<63-1), 1)
-		o := r.aggregate(manyLines(1000)+line("/z", 1), 2)
+		o := r.aggregate(manyLines(1000)+line("/z", 1<<62), 2)
 		if _, err := r.load(o); err == nil {
 			t.Fatal("a sum overflowed unnoticed")
 		}
@@ -204,7 +209,7 @@ func TestAFailedChunkLeavesNothing(t *testing.T) {
 }
 
 func TestALostConnectionCountsOnce(t *testing.T) {
-	for _, kind := range testenv.Kinds[1:] {
+	for _, kind := range servers {
 		for name, fate := range map[string]testenv.Fate{"before": testenv.CutBefore, "after": testenv.CutAfter} {
 			t.Run(kind+"/"+name+" commit", func(t *testing.T) {
 				db, cuts := testenv.NewDB(t, kind), 0
@@ -243,7 +248,20 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 		"too small":                  strings.Replace(table(exact, key), "BIGINT", "SMALLINT", 1),
 		"cannot hold every integer":  strings.Replace(table(exact, key), "BIGINT", "FLOAT", 1),
 	}
-	cases := map[string]map[string]string{"mysql": mysql, "mariadb": mysql, "postgresql": {
+	cases := map[string]map[string]string{"mysql": mysql, "sqlserver": {
+		"takes some different texts": table("nvarchar(510)", key),
+		"its code page, 1252":        table("varchar(1020) COLLATE Latin1_General_100_BIN2", key),
+		"`width: 127`":               table("nvarchar(255) COLLATE Latin1_General_100_BIN2", key),
+		"is on (path)":               table("nvarchar(510) COLLATE Latin1_General_100_BIN2", ", UNIQUE (path)"+key),
+		"owner needs a value":        table("nvarchar(510) COLLATE Latin1_General_100_BIN2", ", owner int NOT NULL"+key),
+		"too small":                  strings.Replace(table("nvarchar(510) COLLATE Latin1_General_100_BIN2", key), "BIGINT", "smallint", 1),
+	}, "oracle": {
+		"`width: 63`":               table("VARCHAR2(255 BYTE)", key),
+		"is on (PATH)":              table("VARCHAR2(255 CHAR)", ", UNIQUE (path)"+key),
+		"no unique index":           table("VARCHAR2(255 CHAR)", ")"),
+		"OWNER needs a value":       table("VARCHAR2(255 CHAR)", ", owner INT NOT NULL"+key),
+		"cannot hold every integer": strings.Replace(table("VARCHAR2(255 CHAR)", key), "BIGINT", "FLOAT", 1),
+	}, "postgresql": {
 		"ignores case":              "CREATE EXTENSION citext;\n" + table("citext", key),
 		"`width: 32`":               table("varchar(32)", key),
 		"is on (path)":              table("text UNIQUE", key),
@@ -256,10 +274,14 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 		"no unique index":        table("TEXT", ")"),
 		"is on (path)":           table("TEXT UNIQUE", key),
 	}}
-	testenv.EachKind(t, func(t *testing.T, kind string) {
-		for reason, ddl := range cases[kind] {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
+		for reason, ddl := range cases[testenv.NewDB(t, kind).Family] {
 			db := testenv.NewDB(t, kind)
-			db.Exec(ddl + ";\nINSERT INTO t (day, path, hits" + map[bool]string{true: ", owner) VALUES ('2025-03-03', '/menu', 5, 1)", false: ") VALUES ('2025-03-03', '/menu', 5)"}[strings.Contains(ddl, "owner")])
+			columns, values := "day, path, hits", march(db)+", '/menu', 5"
+			if strings.Contains(ddl, "owner") {
+				columns, values = columns+", owner", values+", 1"
+			}
+			db.Exec(strings.Replace(ddl, "BIGINT", by{"": "BIGINT", "oracle": "NUMBER(19)"}.of(db), 1) + ";\nINSERT INTO t (" + columns + ") VALUES (" + values + ")")
 			r := newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count(), bytes: sum(bytes)}", db.URL)
 			o := r.aggregate(line("/Menu", 1)+line("/menu", 2), 1)
 			_, err := r.load(o)
@@ -267,9 +289,9 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 			if !ok || !strings.Contains(refusal.Reason, reason) {
 				t.Fatalf("%s\ngives %v, want %s", ddl, err, reason)
 			}
-			db.Expect("SELECT path, hits FROM t", "/menu|5")
+			db.Expect("SELECT path FROM t WHERE hits = 5", "/menu")
 			_, mend, _ := strings.Cut(refusal.Reason, "Mend it with:\n")
-			db.Exec(mend)
+			db.Exec(strings.TrimSuffix(mend, ";"))
 			if _, err := r.load(o); err != nil {
 				t.Fatalf("after\n%s\n%v", mend, err)
 			}
@@ -279,22 +301,23 @@ func TestUnfitTablesAreRefusedWithTheirMend(t *testing.T) {
 }
 
 func TestAFitTableOfTheUsersOwnIsLoaded(t *testing.T) {
-	mysql := "CREATE TABLE t (id SERIAL, HITS INT UNSIGNED, note TEXT, path VARBINARY(1020), day DATETIME, PRIMARY KEY (id), UNIQUE (path, day))"
-	ddl := map[string]string{
-		"mysql": mysql, "mariadb": mysql,
+	ddl := by{
+		"mysql":      "CREATE TABLE t (id SERIAL, HITS INT UNSIGNED, note TEXT, path VARBINARY(1020), day DATETIME, PRIMARY KEY (id), UNIQUE (path, day))",
+		"sqlserver":  "CREATE TABLE t (id int IDENTITY PRIMARY KEY, HITS money, note varchar(9), path nvarchar(510) COLLATE Latin1_General_BIN2, day datetime, UNIQUE (path, day))",
+		"oracle":     "CREATE TABLE t (id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, hits NUMBER, note VARCHAR2(9), path NVARCHAR2(510), day TIMESTAMP, UNIQUE (path, day))",
 		"sqlite":     "CREATE TABLE t (id INTEGER PRIMARY KEY, HITS, note, path VARCHAR(10), day DATE, UNIQUE (path, day))",
 		"postgresql": "CREATE TABLE t (id serial PRIMARY KEY, hits numeric, note text, path text, day timestamptz, UNIQUE (path, day))",
 	}
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)
-		db.Exec(ddl[kind] + ";\nINSERT INTO t (path, day, note) VALUES ('/1', '2025-03-03', 'kept')")
+		db.Exec(ddl.of(db) + ";\nINSERT INTO t (path, day, note) VALUES ('/1', " + march(db) + ", 'kept')")
 		newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {hits: count()}", db.URL).mustLoad(manyLines(1000), 1000)
-		db.Expect("SELECT count(*), sum(hits), max(note) FROM t", "1000|1000|kept")
+		db.Expect("SELECT count(*), max(note) FROM t WHERE hits = 1", "1000|kept")
 	})
 }
 
 func TestAnotherDefinitionOrShardOrderIsRefused(t *testing.T) {
-	testenv.EachKind(t, func(t *testing.T, kind string) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		a, b := testenv.NewDB(t, kind), testenv.NewDB(t, kind)
 		newRig(t, pages, a.URL, b.URL).mustLoad(manyLines(10), 10)
 		for want, r := range map[string]rig{

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`
 var quoted = []string{"--input-optionally-enclosed-by", `"`, "--input-null-string", "<none>"}
 
 // A sample is a value of a type, as it is written and as `show` reads it back, and one that the type must refuse.
+// Without a `want`, `show` is a condition.
 type sample struct{ typ, written, show, want, bad string }
 
 var (
@@ -57,6 +59,7 @@ var (
 		{"POINT", "0x000000000101000000000000000000f03f0000000000000040", "ST_AsText(v)", "POINT(1 2)", "0x00"},
 	}
 	samples = map[string][]sample{
+		"sqlserver": sqlServerSamples, "oracle": oracleSamples,
 		"mysql":   mysqlSamples,
 		"mariadb": append([]sample{{"UUID", "123E4567E89B12D3A456426614174000", "", "123e4567-e89b-12d3-a456-426614174000", "123"}, {"INET6", "::1", "", "::1", "x"}}, mysqlSamples...),
 		"sqlite":  {{"BLOB", "0 ff", "hex(v)", "00FF", "zz"}, {"NUMERIC", "0.1", "", "0.1", "0.12345678901234567890"}, {"UUID", "{123E4567-E89B-12D3-A456-426614174000}", "", "123e4567-e89b-12d3-a456-426614174000", "x"}},
@@ -82,14 +85,18 @@ var (
 )
 
 func TestEveryType(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
+	eachBench(t, everyKind, func(b *bench) {
 		if b.kind == "postgresql" {
 			b.Exec("CREATE TYPE mood AS ENUM ('calm');\nCREATE DOMAIN short AS varchar(2)")
-		} else if b.kind != "sqlite" {
+		} else if b.Family == "mysql" {
 			b.SetGlobal("local_infile = 1")
 		}
-		for _, s := range append(commonSamples, samples[b.kind]...) {
-			b.Exec("DROP TABLE IF EXISTS t;\nCREATE TABLE t (k INT PRIMARY KEY, v " + s.typ + ")")
+		all := samples[strings.TrimSuffix(b.kind, "-stand-in")]
+		if !slices.Contains(testenv.VendorKinds, b.kind) {
+			all = slices.Concat(commonSamples, all)
+		}
+		for _, s := range all {
+			b.create("k INT PRIMARY KEY, v " + s.typ)
 			// Statements, the bulk path, a temporary table and an upsert must all store the same.
 			const bulk = 210
 			b.export("-1,"+quote(s.written)+"\n-2,"+b.nullFor(s)+"\n", quoted...)
@@ -98,6 +105,9 @@ func TestEveryType(t *testing.T) {
 			b.export("1,"+quote(s.written), append(quoted, upsert...)...)
 			if s.show == "" {
 				s.show = "v"
+			}
+			if s.want == "" { // the database compares it, since drivers spell values differently
+				s.show, s.want = "CASE WHEN "+s.show+" THEN 'same' END", "same"
 			}
 			b.Expect("SELECT "+s.show+" FROM t WHERE k IN (-1, 1, 2, 200)", s.want, s.want, s.want, s.want)
 			b.Expect("SELECT k FROM t WHERE v IS NULL", "-2")
@@ -109,8 +119,8 @@ func TestEveryType(t *testing.T) {
 
 // nullFor returns NULL in a sample's column, whose marker depends on whether it holds text.
 func (b *bench) nullFor(s sample) string {
-	for _, text := range []string{"CHAR", "TEXT", "ENUM", "SET", "MOOD", "SHORT"} {
-		if strings.Contains(strings.ToUpper(s.typ), text) || s.typ == "JSON" {
+	for _, text := range []string{"CHAR", "TEXT", "ENUM", "SET", "MOOD", "SHORT", "CLOB"} {
+		if strings.Contains(strings.ToUpper(s.typ), text) && !strings.HasPrefix(s.typ, "datetimeoffset") || s.typ == "JSON" {
 			return "<none>"
 		}
 	}
@@ -118,10 +128,15 @@ func (b *bench) nullFor(s sample) string {
 }
 
 func TestArbitraryValuesComeBack(t *testing.T) {
-	eachBench(t, testenv.Kinds, func(b *bench) {
-		b.Exec("CREATE TABLE t (k INT PRIMARY KEY, s TEXT, i BIGINT, f DOUBLE PRECISION, d DECIMAL(14,4), at " +
-			b.pick("DATETIME, raw BLOB)", "DATETIME(6), raw BLOB) CHARACTER SET utf8mb4", "timestamp, raw bytea)"))
-		if strings.HasPrefix(b.kind, "m") {
+	eachBench(t, everyKind, func(b *bench) {
+		b.create("k INT PRIMARY KEY, d DECIMAL(14,4), " + b.pick(by{
+			"sqlite":     "s TEXT, i BIGINT, f DOUBLE PRECISION, ts DATETIME, bin BLOB",
+			"mysql":      "s TEXT, i BIGINT, f DOUBLE PRECISION, ts DATETIME(6), bin BLOB",
+			"postgresql": "s TEXT, i BIGINT, f DOUBLE PRECISION, ts timestamp, bin bytea",
+			"sqlserver":  "s nvarchar(max), i bigint, f float, ts datetime2(6), bin varbinary(max)",
+			"oracle":     "s CLOB, i NUMBER(19), f BINARY_DOUBLE, ts TIMESTAMP(6), bin BLOB",
+		}))
+		if b.Family == "mysql" {
 			b.SetGlobal("local_infile = 1")
 		}
 		letters := rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("\\\"',\t\n\r N.\x00\x1a"))).Filter(func(r rune) bool { return r != 0 || b.kind != "postgresql" })
@@ -137,8 +152,8 @@ func TestArbitraryValuesComeBack(t *testing.T) {
 			}
 		})
 		for _, options := range [][]string{nil, upsert, updateOnly} {
-			b.export(text.String(), append(quoted, options...)...)
-			answer, err := b.Query(b.Context(), "SELECT s, i, f, d, at, raw FROM t ORDER BY k")
+			b.export(text.String(), slices.Concat(quoted, options, []string{"--columns", "k,s,i,f,d,ts,bin"})...)
+			answer, err := b.Query(b.Context(), "SELECT s, i, f, d, ts, bin FROM t ORDER BY k")
 			if err != nil || len(answer.Rows) != len(want) {
 				b.Fatalf("%d rows of %d (%v)", len(answer.Rows), len(want), err)
 			}
@@ -150,7 +165,7 @@ func TestArbitraryValuesComeBack(t *testing.T) {
 					b.Fatalf("with %q\n got %q\nwant %q", options, got, want[k])
 				}
 			}
-			b.Exec("UPDATE t SET s = '', i = 0, f = 0, d = 0, at = NULL, raw = NULL")
+			b.Exec("UPDATE t SET s = '', i = 0, f = 0, d = 0, ts = NULL, bin = NULL")
 		}
 	})
 }

@@ -77,15 +77,10 @@ func scanIndex(rows *sql.Rows, t *dialect.Table) error {
 	var place int
 	var column string
 	err := rows.Scan(&index.Name, &unique, &place, &column, &prefix)
-	if place == 1 {
-		t.Indexed = append(t.Indexed, column)
-	}
 	if index.Primary = index.Name == "PRIMARY"; prefix {
 		index.Inexact = "holds only the start of " + column
 	}
-	if unique {
-		t.AddToIndex(index, column)
-	}
+	t.NoteIndex(index, unique, place, column)
 	return err
 }
 
@@ -98,7 +93,7 @@ func scanColumn(rows *sql.Rows, t *dialect.Table, mariaDB bool) error {
 	}
 	extra = strings.ToLower(extra)
 	if strings.HasSuffix(extra, "out") {
-		return fmt.Errorf("the parameter %s returns a value, which has nowhere to go: call a procedure with only IN parameters", c.Name)
+		return dialect.OutputParameter(c.Name)
 	}
 	c.Mark(dialect.Serial|dialect.FillsNull, strings.Contains(extra, "auto_increment"))
 	c.Mark(dialect.Generated, strings.Contains(extra, " generated"))
@@ -149,6 +144,7 @@ func setKind(c *dialect.Column, typ string) {
 	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector",
 		"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
 		c.Kind, c.Traits = value.Binary, c.Traits|dialect.InBytes
+		c.Mark(dialect.TakesText, typ == "varbinary")
 	case "json":
 		c.Kind = value.JSON
 	case "uuid":

@@ -11,13 +11,15 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{}
+type Dialect struct{ dialect.Standard }
 
 // Quote implements dialect.Dialect.
 func (Dialect) Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
-// Placeholder implements dialect.Dialect.
-func (Dialect) Placeholder(int) string { return "?" }
+// InsertFrom implements dialect.Dialect.
+func (d Dialect) InsertFrom(w *dialect.Write, query string) string {
+	return "INSERT INTO " + w.Target(d) + " " + query
+}
 
 // Error numbers.
 const (

@@ -155,7 +155,7 @@ func (w *writer) merge(ctx context.Context, rows dialect.Batch) (unmatched int64
 	if w.w.Mode == dialect.Update {
 		return w.s.Count(ctx, hashJoins+"SELECT COUNT(*) "+stage.Unmatched(stage.Name+" s"))
 	}
-	return 0, w.s.Run(ctx, hashJoins+"INSERT INTO "+w.w.Target(w)+" "+stage.Select(stage.Unmatched(winners)))
+	return 0, w.s.Run(ctx, hashJoins+w.InsertFrom(w.w, stage.Select(stage.Unmatched(winners))))
 }
 
 // stageIndex gives a join an index on one side, if the target has none.

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"logmill/internal/dialect"
@@ -43,36 +42,32 @@ func (d Dialect) CreateTable(t *dialect.Table) string {
 
 // Mend implements dialect.Dialect.
 func (d Dialect) Mend(have, want *dialect.Table, mismatches []dialect.Mismatch) string {
-	var script strings.Builder
-	table := d.Quote(have.Name)
-	alter := func(format string, args ...any) {
-		fmt.Fprintf(&script, "ALTER TABLE %s %s;\n", table, fmt.Sprintf(format, args...))
-	}
-	for _, m := range mismatches {
-		name := d.Quote(m.Column.Name)
-		switch m.Flaw {
-		case dialect.MissingColumn:
-			alter("ADD COLUMN %s", dialect.DefineAdded(d, m.Column, typeOf(m.Column)))
-		case dialect.WrongColumn:
-			alter("ALTER COLUMN %s TYPE %s USING %[1]s::%[2]s", name, typeOf(m.Column))
-			if m.Column.Nullable {
-				alter("ALTER COLUMN %s DROP NOT NULL", name)
+	return dialect.Mender{
+		Dialect: d,
+		Add: func(table string, c dialect.Column) []string {
+			return dialect.Alter(table, "ADD COLUMN "+dialect.DefineAdded(d, c, typeOf(c)))
+		},
+		Change: func(table string, c dialect.Column) []string {
+			change := dialect.Alter(table, fmt.Sprintf("ALTER COLUMN %s TYPE %s USING %[1]s::%[2]s", d.Quote(c.Name), typeOf(c)))
+			if c.Nullable {
+				return append(change, d.loosen(table, c)...)
 			}
-		case dialect.RequiredColumn:
-			alter("ALTER COLUMN %s DROP NOT NULL", name)
-		case dialect.WrongIndex:
-			alter("DROP CONSTRAINT IF EXISTS %s", d.Quote(m.Index.Name))
-			fmt.Fprintf(&script, "DROP INDEX IF EXISTS %s;\n", d.Quote(m.Index.Name))
-		case dialect.MissingKey:
-			if slices.Contains(want.Unique[0].Columns, dialect.DigestColumn) {
-				var texts []string
-				for _, key := range m.Key {
-					texts = append(texts, "convert_to("+d.Quote(key)+"::text, 'UTF8')")
-				}
-				fmt.Fprintf(&script, "UPDATE %s SET %s = left(encode(sha256(%s), 'hex'), 32);\n", table, dialect.DigestColumn, strings.Join(texts, ` || '\x00'::bytea || `))
+			return change
+		},
+		Loosen: d.loosen,
+		Drop: func(table string, index dialect.Index) []string {
+			return append(dialect.Alter(table, "DROP CONSTRAINT IF EXISTS "+d.Quote(index.Name)), "DROP INDEX IF EXISTS "+d.Quote(index.Name))
+		},
+		Digest: func(keys []dialect.Column) string {
+			var texts []string
+			for _, key := range keys {
+				texts = append(texts, "convert_to("+d.Quote(key.Name)+"::text, 'UTF8')")
 			}
-			alter("ADD UNIQUE (%s)", dialect.List(d, want.Unique[0].Columns))
-		}
-	}
-	return script.String()
+			return "left(encode(sha256(" + strings.Join(texts, ` || '\x00'::bytea || `) + "), 'hex'), 32)"
+		},
+	}.Mend(have, want, mismatches)
+}
+
+func (d Dialect) loosen(table string, c dialect.Column) []string {
+	return dialect.Alter(table, "ALTER COLUMN "+d.Quote(c.Name)+" DROP NOT NULL")
 }

@@ -60,12 +60,7 @@ func (d Dialect) Describe(ctx context.Context, s *dialect.Session, schema, name 
 		var place int
 		var column string
 		err := rows.Scan(&index.Name, &unique, &index.Primary, &place, &column, &index.Inexact)
-		if place == 1 {
-			t.Indexed = append(t.Indexed, column)
-		}
-		if unique {
-			t.AddToIndex(index, column)
-		}
+		t.NoteIndex(index, unique, place, column)
 		return err
 	}, indexQuery, id)
 }

@@ -15,16 +15,19 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"logmill/internal/dialect"
+	"logmill/internal/value"
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{}
-
-// Quote implements dialect.Dialect.
-func (Dialect) Quote(name string) string { return dialect.DoubleQuote(name) }
+type Dialect struct{ dialect.Standard }
 
 // Placeholder implements dialect.Dialect.
-func (Dialect) Placeholder(n int) string { return "$" + strconv.Itoa(n) }
+func (Dialect) Placeholder(n int, _ value.Kind) string { return "$" + strconv.Itoa(n) }
+
+// InsertFrom implements dialect.Dialect.
+func (d Dialect) InsertFrom(w *dialect.Write, query string) string {
+	return "INSERT INTO " + w.Target(d) + " OVERRIDING SYSTEM VALUE " + query
+}
 
 // Locate implements dialect.Dialect. It reads the properties of pgJDBC that matter here, and drops the others.
 func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {

@@ -83,13 +83,13 @@ func (w *writer) merge(ctx context.Context, rows dialect.Batch) (unmatched int64
 		return 0, err
 	}
 	table, winners := dialect.Qualified(w, w.w.Table), stage.Winners(rows.Distinct)
-	insert := fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE ", table, dialect.List(w, dialect.Names(w.w.Columns)))
 	switch {
 	case w.w.Mode == dialect.Insert:
-		return 0, w.s.Run(ctx, insert+stage.Select("FROM "+stage.Name+" s"))
+		return 0, w.s.Run(ctx, w.InsertFrom(w.w, stage.Select("FROM "+stage.Name+" s")))
 	case w.w.Native() && !w.w.Table.NoBulk:
-		return 0, w.s.Run(ctx, fmt.Sprintf("%s%s ON CONFLICT (%s) DO UPDATE SET %s", insert, stage.Select("FROM "+winners),
-			dialect.List(w, w.w.Keys()), w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "t.%s", Fresh: "excluded.%s"})))
+		return 0, w.s.Run(ctx, fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE %s ON CONFLICT (%s) DO UPDATE SET %s",
+			table, dialect.List(w, dialect.Names(w.w.Columns)), stage.Select("FROM "+winners), dialect.List(w, w.w.Keys()),
+			w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "t.%s", Fresh: "excluded.%s"})))
 	}
 	if err := w.s.Run(ctx, fmt.Sprintf("ANALYZE %s; UPDATE %s t SET %s FROM %s WHERE %s", stage.Name, table,
 		w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "t.%s", Fresh: "s.%s"}), winners, stage.On())); err != nil {
@@ -98,5 +98,5 @@ func (w *writer) merge(ctx context.Context, rows dialect.Batch) (unmatched int64
 	if w.w.Mode == dialect.Update {
 		return w.s.Count(ctx, "SELECT COUNT(*) "+stage.Unmatched(stage.Name+" s"))
 	}
-	return 0, w.s.Run(ctx, insert+stage.Select(stage.Unmatched(winners)))
+	return 0, w.s.Run(ctx, w.InsertFrom(w.w, stage.Select(stage.Unmatched(winners))))
 }

@@ -19,13 +19,12 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{}
+type Dialect struct{ dialect.Standard }
 
-// Quote implements dialect.Dialect.
-func (Dialect) Quote(name string) string { return dialect.DoubleQuote(name) }
-
-// Placeholder implements dialect.Dialect.
-func (Dialect) Placeholder(int) string { return "?" }
+// InsertFrom implements dialect.Dialect.
+func (d Dialect) InsertFrom(w *dialect.Write, query string) string {
+	return "INSERT OR ABORT INTO " + w.Target(d) + " " + query
+}
 
 // Locate implements dialect.Dialect.
 func (Dialect) Locate(address dialect.Address) (dialect.Endpoint, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -143,8 +142,7 @@ func argument(c dialect.Column, field []byte) any {
 	}
 	switch c.Kind {
 	case value.Binary:
-		data, _ := hex.AppendDecode([]byte{}, field[len(rowfile.HexPrefix):])
-		return data
+		return rowfile.DecodeHex(field)
 	case value.Int, value.Bool, value.Decimal, value.Float:
 		if n, ok := value.Integer.ParseNumber(field); ok && c.Kind != value.Float {
 			return n
