@@ -23,6 +23,14 @@ var benchmarks = []struct {
 	{"upsert", onTargets(benchUpsert, "mysql", "mariadb")},
 	{"small", onTargets(benchSmall, "mysql", "mariadb")},
 	{"memory", onTargets(benchMemory, "mariadb")},
+	{"vendors", benchVendors},
+}
+
+// benchVendors runs the client side of SQL Server and Oracle, whose stand-ins only a test can reach.
+func benchVendors(*bench) error {
+	cmd := exec.Command("go", "test", "-run=^$", "-bench=ClientSide", "-benchtime=3x", "./internal/dialect/conformance")
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }
 
 type bench struct {
