@@ -93,6 +93,21 @@ func encoderFor(c dialect.Column) encoder {
 	}
 }
 
+// remembering spares the work, and the garbage, for a field that repeats the row before's, as sorted keys do.
+func (encode encoder) remembering() encoder {
+	var last []byte
+	var encoded any
+	return func(field []byte) (_ any, err error) {
+		if encoded == nil || !bytes.Equal(field, last) {
+			if encoded, err = encode(field); err != nil {
+				encoded = nil
+			}
+			last = append(last[:0], field...)
+		}
+		return encoded, err
+	}
+}
+
 func encodeTime(field []byte) (any, error) {
 	layout := value.TimestampLayout
 	switch {

@@ -25,7 +25,7 @@ type writer struct {
 func (Dialect) Prepare(ctx context.Context, s *dialect.Session, w *dialect.Write) (dialect.Writer, error) {
 	prepared := &writer{s: s, w: w, columns: w.Stored(typeOf)}
 	for _, c := range prepared.columns {
-		prepared.encoders = append(prepared.encoders, encoderFor(c))
+		prepared.encoders = append(prepared.encoders, encoderFor(c).remembering())
 	}
 	if w.Impatient {
 		return prepared, s.Run(ctx, "SET LOCK_TIMEOUT 2000")
