@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -31,6 +32,8 @@ var jobApp = &cli.App{
 	Flags: []cli.Flag{
 		&cli.StringFlag{Name: "job", Usage: "the job `FILE`"},
 		&cli.StringFlag{Name: "export-dir", Usage: "the `DIR` that the job wrote, local or hdfs://"},
+		&cli.BoolFlag{Name: "pending", Usage: "instead, load the batches in the job's state that each shard lacks"},
+		&cli.IntFlag{Name: "writers", Usage: "write to each server with up to `N` connections", DefaultText: "the job's"},
 		&cli.IntSliceFlag{Name: "shard", Usage: "load only shard `N`; may be repeated"},
 		&cli.BoolFlag{Name: "json", Usage: "print the result as JSON"},
 	},
@@ -38,13 +41,19 @@ var jobApp = &cli.App{
 		if c.NArg() > 0 {
 			return fmt.Errorf("unexpected argument %q: see `exporter --help`", c.Args().First())
 		}
-		if err := console.Require(c, "job", "export-dir"); err != nil {
+		required := []string{"job", "export-dir"}
+		if c.Bool("pending") {
+			if required = required[:1]; c.IsSet("export-dir") {
+				return errors.New("give either --export-dir or --pending")
+			}
+		}
+		if err := console.Require(c, required...); err != nil {
 			return err
 		}
 		job, err := command.New(c.Context, c.String("job"), c.App.Writer, c.Bool("json"))
 		if err != nil {
 			return err
 		}
-		return job.Export(c.Context, c.String("export-dir"), c.IntSlice("shard"))
+		return job.Export(c.Context, command.ExportOptions{Dir: c.String("export-dir"), Shards: c.IntSlice("shard"), Writers: c.Int("writers")})
 	},
 }

@@ -32,6 +32,22 @@ conda_forge() { # conda_forge NAME PACKAGE...: installs them under $cache/NAME
   echo "$*" >"$prefix/installed"
 }
 
+fetch() { # fetch DIR group:artifact:version...: copies them into DIR, with their dependencies unless $alone is set
+  local into=$1 coordinate group artifact release
+  shift
+  mkdir -p "$into"
+  {
+    echo '<project><modelVersion>4.0.0</modelVersion><groupId>x</groupId><artifactId>x</artifactId><version>1</version><dependencies>'
+    for coordinate; do
+      IFS=: read -r group artifact release <<<"$coordinate"
+      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$release</version>"
+      echo "${alone:+<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>}</dependency>"
+    done
+    echo '</dependencies></project>'
+  } >"$into/pom.xml"
+  mvn -q -B -f "$into/pom.xml" dependency:copy-dependencies -DoutputDirectory="$into" -DincludeScope=runtime >&2
+}
+
 site() { # site DIR NAME key=value...: writes one of Hadoop's configuration files
   local file=$1/$2.xml pair
   shift 2

@@ -85,14 +85,15 @@ func (s *site) gzipped(text string) string {
 var engine = runner.Local{Workers: 2, Memory: 64 << 20}
 
 func (s *site) open() *Store {
-	store, err := Open(s.ctx, s.files, s.job)
+	store, err := New(s.files, s.job)
 	s.must(err)
+	s.must(store.Begin(s.ctx))
 	return store
 }
 
 func (s *site) take() Taken {
 	store := s.open()
-	defer store.Close()
+	defer store.End()
 	taken, err := store.TakeNew(s.ctx, engine)
 	s.must(err)
 	return taken
@@ -200,7 +201,7 @@ func TestTheCatalogIsRebuiltFromTheBatches(t *testing.T) {
 		s.add("access.log", s.lines(70))
 		s.expect(70)
 	}
-	s.remove("state/" + catalogFile)
+	s.remove("state/catalog-000000003.json")
 	s.expect(0)
 }
 
@@ -208,11 +209,10 @@ func TestOfTwoOverlappingRunsOneTakesTheLines(t *testing.T) {
 	s := newSite(t, t)
 	s.add("access.log", s.lines(5))
 	slow := s.open()
-	s.must(slow.Close())
-	slow.lock = nil // as on HDFS
+	slow.End() // as on HDFS
 	s.expect(5)
 	s.add("access.log", s.lines(2))
-	if taken, err := slow.TakeNew(t.Context(), engine); err != nil || taken.Lines != 2 || len(slow.Batches) != 2 {
+	if taken, err := slow.TakeNew(t.Context(), engine); err != nil || taken.Lines != 2 || slow.Last != 2 {
 		t.Errorf("took %+v (%v)", taken, err)
 	}
 	s.expect(0)

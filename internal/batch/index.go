@@ -18,15 +18,15 @@ type tracked struct {
 
 func (t *tracked) isPresent() bool { return len(t.present)+len(t.longer) > 0 }
 
-// paths returns the files that hold the log now.
-func (t *tracked) paths() (paths []string) {
+// files returns those that hold the log now.
+func (t *tracked) files() (files []storage.File) {
 	for _, m := range t.present {
-		paths = append(paths, m.Path)
+		files = append(files, m.File)
 	}
 	for _, c := range t.longer {
-		paths = append(paths, c.Path)
+		files = append(files, c.File)
 	}
-	return paths
+	return files
 }
 
 // An index finds the log that a file holds.
@@ -67,15 +67,23 @@ func newIndex(logs []*log, listed []storage.File, skip func(member) bool) (*inde
 		}
 	}
 	if len(candidates) > 0 {
-		x.indexContent()
+		x.indexContent(candidates)
 	}
 	return x, candidates
 }
 
-func (x *index) indexContent() {
+func (x *index) indexContent(candidates []*candidate) {
+	for _, c := range candidates {
+		x.byFamily[family(c.Path)] = nil
+	}
 	for _, t := range x.all {
 		for _, m := range t.log.Members {
-			x.byFamily[family(m.Path)] = append(x.byFamily[family(m.Path)], t)
+			name := family(m.Path)
+			if kin, wanted := x.byFamily[name]; wanted && t.log.Skipped {
+				x.byFamily[name] = append(kin, t)
+			} else if wanted { // a log that is read has the first claim
+				x.byFamily[name] = slices.Insert(kin, 0, t)
+			}
 		}
 		if head := t.log.Head; !t.isPresent() && t.log.Offset > 0 {
 			x.byHead[head] = append(x.byHead[head], t)
@@ -113,7 +121,7 @@ func (x *index) matchContent(files *storage.FS, c *candidate) bool {
 	if c.err != nil {
 		return false
 	}
-	t := &tracked{log: &log{ID: newID()[:16]}, longer: []*candidate{c}}
+	t := &tracked{log: &log{ID: newID()}, longer: []*candidate{c}}
 	x.all, x.byFamily[name] = append(x.all, t), append(x.byFamily[name], t)
 	return true
 }
@@ -138,7 +146,7 @@ func (t *tracked) mayBeCopiedTo(c *candidate) bool {
 func (t *tracked) claim(files *storage.FS, c *candidate, allowShorter bool) bool {
 	found, err := c.relate(files, t.log)
 	switch {
-	case err != nil && input.IsFileFault(err) && slices.ContainsFunc(t.paths(), func(path string) bool { return path != c.Path }):
+	case err != nil && input.IsFileFault(err) && slices.ContainsFunc(t.files(), func(file storage.File) bool { return file.Path != c.Path }):
 		// It is still being compressed, and the original is there.
 	case err != nil:
 		c.err = err

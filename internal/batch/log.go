@@ -1,13 +1,16 @@
 package batch
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"logmill/internal/input"
 	"logmill/internal/storage"
+	"logmill/internal/value"
 )
 
 const (
@@ -24,8 +27,10 @@ type log struct {
 	// Head marks its first bytes, and Tail, if known, those just before Offset.
 	Head input.Mark `json:"head"`
 	Tail input.Mark `json:"tail,omitzero"`
-	// Proven says that some of its lines have parsed.
-	Proven  bool     `json:"proven,omitempty"`
+	// Events holds the times of the lines that have parsed. It is empty if none has.
+	Events value.Window `json:"events,omitzero"`
+	// Skipped says that it was rotated before the job began, and is not to be read.
+	Skipped bool     `json:"skipped,omitempty"`
 	Members []member `json:"members"`
 	// Gone is when its last file was first missed, in seconds since 1970.
 	Gone int64 `json:"gone,omitempty"`
@@ -50,7 +55,17 @@ func (l *log) note(m member) {
 var rotation = regexp.MustCompile(`(?:\.\d{1,3}|[.-](?:\d{8}|\d{10}|\d{8}-\d+|\d{4}-\d\d-\d\d(?:[-_T][\d_-]+)?))?(?:\.(?:gz|bz2|zst))?$`)
 
 // family returns the path of the live file that a file may have been rotated from.
-func family(path string) string { return path[:rotation.FindStringIndex(path)[0]] }
+func family(path string) string {
+	// The expression is slow, so it sees only what could be a suffix.
+	bare := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(path, ".gz"), ".bz2"), ".zst")
+	stem := len(strings.TrimRight(bare, "0123456789._-T"))
+	if stem == len(path) {
+		return path
+	}
+	return path[:stem+rotation.FindStringIndex(path[stem:])[0]]
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // A candidate is a file that is new or has changed.
 type candidate struct {
@@ -58,15 +73,32 @@ type candidate struct {
 	head       []byte
 	compressed bool
 	seekable   bool
-	err        error
+	// beingWritten is known only on HDFS.
+	beingWritten bool
+	// growing says that it has changed in size since it was listed.
+	growing bool
+	err     error
 }
 
 func (c *candidate) probe(files *storage.FS) {
+	if c.beingWritten, c.err = files.BeingWritten(c.Path); c.beingWritten || c.err != nil {
+		return
+	}
 	content, err := c.open(files, 0)
-	if c.err = err; err == nil {
-		defer content.Close()
-		c.compressed, c.seekable = content.Compressed, content.Seekable()
-		c.head, c.err = input.ReadUpTo(content, make([]byte, headLen))
+	if c.err = err; err != nil {
+		return
+	}
+	defer content.Close()
+	c.compressed, c.seekable = content.Compressed, content.Seekable()
+	if c.head, c.err = input.ReadUpTo(content, make([]byte, headLen)); c.Inode == 0 {
+		return
+	}
+	// Rotation may have given its name to another file since it was listed.
+	info, err := files.Stat(c.Path)
+	if err != nil {
+		c.err = err
+	} else if c.growing = info.Size() != c.Size; storage.FileOf(c.Path, info).Inode != c.Inode {
+		c.err = input.ErrChanged
 	}
 }
 

@@ -15,21 +15,27 @@ import (
 	"logmill/internal/storage"
 )
 
-// remembered is how long a log is kept after its last file has gone, in case it comes back.
-const remembered = 90 * 24 * time.Hour
-
 // A plan is what one listing of the input calls for.
 type plan struct {
 	reads []read
 	// changed holds copies of the logs that differ from the Store's, or will once they are read.
-	changed      []*log
-	forgotten    map[string]bool
-	held         []runner.Held
-	unterminated []string
+	changed []*log
+	// unskipped holds the ids of skipped logs that a path now names, which are to be found anew.
+	unskipped map[string]bool
+	Waiting
+	listing *listing
+	index   *index
 	// rules stands for the settings that decide whether a file is held.
 	rules string
 	// again says that files moved while they were looked at, and deferred that one must wait for another to be read.
 	again, deferred bool
+}
+
+// Waiting is the input that is left out.
+type Waiting struct {
+	Held []runner.Held
+	// Unterminated lists the files whose last line has no end yet, and BeingWritten those that HDFS has open.
+	Unterminated, BeingWritten []string
 }
 
 // A read takes a log from its Offset to the first size bytes of a file.
@@ -44,23 +50,22 @@ type planner struct {
 	*plan
 	store *Store
 	now   time.Time
-	index *index
 }
 
 func (s *Store) plan(now time.Time) (*plan, error) {
-	listed, err := s.files.Find(s.job.Input.Paths, storage.Filter{Hidden: input.Unfinished, Except: []string{s.job.State}})
+	listed, err := s.list()
 	if err != nil {
 		return nil, fmt.Errorf("find the input: %w: check input.paths", err)
 	}
 	p := &planner{store: s, now: now, plan: &plan{
-		forgotten: map[string]bool{}, rules: fmt.Sprint(s.job.Fingerprint(), s.job.Input.MaxRejected),
+		listing: listed, unskipped: map[string]bool{}, rules: fmt.Sprint(s.job.Fingerprint(), s.job.Input.MaxRejected, s.proven()),
 	}}
 	var candidates []*candidate
-	p.index, candidates = newIndex(s.Logs, listed, p.unchanged)
+	p.index, candidates = newIndex(s.Logs, listed.files, p.unchanged)
 	inParallel(candidates, func(c *candidate) { c.probe(s.files) })
 	// A file that has kept its inode has the first claim to its log.
 	for _, match := range []func(*storage.FS, *candidate) bool{p.index.matchInode, p.index.matchContent} {
-		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c.err == nil && match(s.files, c) })
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c.err == nil && !c.beingWritten && match(s.files, c) })
 	}
 	for _, c := range candidates {
 		if err := p.hold(c); err != nil {
@@ -90,7 +95,7 @@ func inParallel(candidates []*candidate, do func(*candidate)) {
 // unchanged reports whether a member that is as it was can be left unopened.
 func (p *planner) unchanged(m member) bool {
 	if m.Held != "" && m.HeldUnder == p.rules {
-		p.held = append(p.held, runner.Held{Path: m.Path, Reason: m.Held})
+		p.Held = append(p.Held, runner.Held{Path: m.Path, Reason: m.Held})
 		return true
 	}
 	return m.Done
@@ -99,10 +104,12 @@ func (p *planner) unchanged(m member) bool {
 // hold sets aside a file that could not be read.
 func (p *planner) hold(c *candidate) error {
 	switch {
+	case c.beingWritten:
+		p.BeingWritten = append(p.BeingWritten, c.Path)
 	case errors.Is(c.err, input.ErrChanged) || errors.Is(c.err, fs.ErrNotExist):
 		p.again = true
 	case input.IsFileFault(c.err):
-		p.held = append(p.held, runner.Held{Path: c.Path, Reason: c.err.Error()})
+		p.Held = append(p.Held, runner.Held{Path: c.Path, Reason: c.err.Error()})
 	case c.err != nil:
 		return fmt.Errorf("%s: %w", c.Path, c.err)
 	}
@@ -115,12 +122,11 @@ func (p *planner) settle(t *tracked) error {
 	l.Members, l.Gone = slices.Clone(t.present), 0
 	if !t.isPresent() {
 		l.Members, l.Gone = t.log.Members, cmp.Or(t.log.Gone, p.now.Unix())
-		if p.now.Sub(time.Unix(l.Gone, 0)) > remembered {
-			p.forgotten[l.ID] = true
-		}
 	}
 	reads := len(p.reads)
-	if len(t.longer) > 0 {
+	if l.Skipped || l.Offset == 0 && p.allRotated(t, true) {
+		p.skip(&l, t)
+	} else if len(t.longer) > 0 {
 		// Others may be copies of this one or only start like it. Once it has been read, its tail tells which.
 		p.deferred = p.deferred || len(t.longer) > 1
 		best := slices.MaxFunc(t.longer, func(a, b *candidate) int { return cmp.Compare(a.rank(), b.rank()) })
@@ -138,6 +144,26 @@ func (p *planner) settle(t *tracked) error {
 	return nil
 }
 
+// allRotated reports whether a log has files, and no path names any of them. If asked, they must be history too.
+func (p *planner) allRotated(t *tracked, history bool) bool {
+	return t.isPresent() && !slices.ContainsFunc(t.files(), func(file storage.File) bool {
+		old, rotated := p.listing.rotated[file.Path]
+		return !rotated || history && !old
+	})
+}
+
+// skip follows a log without reading it, so that it is still known after the next rotation.
+func (p *planner) skip(l *log, t *tracked) {
+	if t.isPresent() && !p.allRotated(t, false) {
+		p.unskipped[l.ID], p.again = true, true
+	}
+	for _, c := range t.longer {
+		if l.note(member{File: c.File, Done: true}); !l.Skipped {
+			l.Skipped, l.Head, l.Offset = true, input.MarkOf(c.head), int64(len(c.head))
+		}
+	}
+}
+
 func sameMembers(a, b []member) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(m member) bool { return !slices.Contains(b, m) })
 }
@@ -152,12 +178,13 @@ func (c *candidate) rank() int64 {
 
 func (p *planner) addRead(l *log, c *candidate, before []member) (err error) {
 	r := read{log: l, file: c.File, size: c.Size}
-	if !c.compressed && c.seekable && !p.finished(c, before) {
+	// Through `hadoop fs`, a file that is being written shows only as one of whole blocks.
+	if !c.compressed && (c.seekable && (c.growing || !p.finished(c, before)) || !c.seekable && c.Size%(1<<20) == 0) {
 		if r.size, err = c.wholeLines(p.store.files, l.Offset); err != nil {
 			return err
 		}
 		if r.size < c.Size {
-			p.unterminated = append(p.unterminated, c.Path)
+			p.Unterminated = append(p.Unterminated, c.Path)
 		}
 		if r.size == l.Offset {
 			return nil
@@ -185,4 +212,16 @@ func (p *planner) finished(c *candidate, before []member) bool {
 	return p.now.Sub(time.Unix(0, c.Modified)) >= p.store.job.Input.Settle ||
 		family(c.Path) != c.Path && (p.index.listed[family(c.Path)] ||
 			slices.ContainsFunc(before, func(m member) bool { return m.Path == family(c.Path) }))
+}
+
+// Unread lists the input, and returns about how many bytes the next run will read and what it will leave. It changes nothing.
+func (s *Store) Unread() (bytes int64, left Waiting, err error) {
+	p, err := s.plan(time.Now())
+	if err != nil {
+		return 0, left, err
+	}
+	for _, r := range p.reads {
+		bytes += max(1, r.size-r.log.Offset)
+	}
+	return bytes, p.Waiting, nil
 }

@@ -1,8 +1,9 @@
 // Package batch keeps a job's state: which input has been read, and the output that came of it.
 //
-//	batches/<number>/   a sealed output, with _meta/batch.json saying what was read
-//	catalog.json        the sum of the batches so far, to save reading them all
-//	work/               outputs being written
+//	batches/<number>/       a sealed output, with _meta/batch.json saying what was read
+//	catalog-<number>.json   the sum of the batches up to that one
+//	failures.json           why shards failed in the last run
+//	work/                   outputs being written
 //
 // A batch binds when its directory is renamed into batches/. The rename fails if another run got there first,
 // so two runs can never both take the same lines.
@@ -10,13 +11,11 @@ package batch
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"slices"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -28,78 +27,43 @@ import (
 	"logmill/internal/storage"
 )
 
-// Version is the format of the catalog and of batch records.
-const Version = 1
+// abandoned is the age at which work that no lock protects is taken for a dead run's.
+const abandoned = 7 * 24 * time.Hour
 
-const (
-	catalogFile = "catalog.json"
-	recordFile  = "_meta/batch.json"
-	idPrefix    = "batch-"
-	// abandoned is the age at which work that no lock protects is taken for a dead run's.
-	abandoned = 7 * 24 * time.Hour
-)
-
-// A Batch is an output that is bound to be loaded.
-type Batch struct {
-	Number int    `json:"number"`
-	ID     string `json:"id"`
-	// Tables gives the definition of each table that it holds.
-	Tables map[string]string `json:"tables"`
-}
-
-type catalog struct {
-	Version int     `json:"version"`
-	Job     string  `json:"job"`
-	Batches []Batch `json:"batches"`
-	Logs    []*log  `json:"logs"`
-}
-
-// A Store is an open state directory.
+// A Store is a state directory. It knows nothing until it is Read.
 type Store struct {
 	job   *jobspec.Job
 	files *storage.FS
 	lock  *flock.Flock
 	catalog
+	// saved is the catalog's file, and unsaved counts the batches since.
+	saved   storage.File
+	unsaved int
 
-	checking sync.Mutex
-	ids      map[string]bool // of the first indexed batches
-	indexed  int
+	// mu guards what the loaders of several shards call.
+	mu     sync.Mutex
+	opened map[int]func() (*output.Dir, error)
 }
 
-// Open reads a job's state, making it if it is new. On a local disk it first waits for any other run to end.
-func Open(ctx context.Context, files *storage.FS, job *jobspec.Job) (*Store, error) {
+// New returns a job's Store.
+func New(files *storage.FS, job *jobspec.Job) (*Store, error) {
 	if root := storage.Root(job.State); root != "" && !strings.HasPrefix(root, "hdfs://") {
 		return nil, fmt.Errorf("the state %s needs renames that cannot half happen: keep it on a local disk or on hdfs://", job.State)
 	}
-	s := &Store{job: job, files: files, ids: map[string]bool{}, catalog: catalog{Version: Version, Job: job.Name}}
-	if err := files.MkdirAll(s.path("batches")); err != nil {
-		return nil, err
-	}
-	err := s.acquire(ctx)
-	if err == nil {
-		err = s.read()
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-// Close lets the next run in.
-func (s *Store) Close() error {
-	if s.lock == nil {
-		return nil
-	}
-	return s.lock.Close()
+	return &Store{job: job, files: files}, job.RequireState()
 }
 
 func (s *Store) path(elements ...string) string { return storage.Join(s.job.State, elements...) }
 
-// Dir returns the directory of a Batch.
-func (s *Store) Dir(b Batch) string { return s.path("batches", fmt.Sprintf("%09d", b.Number)) }
+// Dir returns the directory of a batch.
+func (s *Store) Dir(batch int) string { return s.path("batches", fmt.Sprintf("%09d", batch)) }
 
-// acquire takes the lock, which dies with its process, and clears away what dead runs left.
-func (s *Store) acquire(ctx context.Context) error {
+// Begin makes the state if it is new, clears away what dead runs left, and Reads it.
+// On a local disk it first waits for any other run to End. That lock dies with its process.
+func (s *Store) Begin(ctx context.Context) error {
+	if err := s.files.MkdirAll(s.path("batches")); err != nil {
+		return err
+	}
 	if storage.IsLocal(s.job.State) {
 		s.lock = flock.New(s.path("lock"), flock.SetPermissions(0o666))
 		locked, err := s.lock.TryLock()
@@ -119,91 +83,58 @@ func (s *Store) acquire(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return s.Read()
 }
 
-func (s *Store) read() error {
-	if err := output.ReadJSON(s.files, s.path(catalogFile), &s.catalog); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: delete it, and it will be rebuilt from the batches", err)
-	}
-	if err := s.accept(s.Version, s.Job); err != nil {
-		return err
-	}
-	return s.CatchUp()
-}
-
-func (s *Store) accept(version int, job string) error {
-	if version != Version {
-		return fmt.Errorf("%s has format %d, and this logmill reads format %d: upgrade it", s.job.State, version, Version)
-	}
-	if job != s.job.Name {
-		return fmt.Errorf("%s is the state of the job %q: give each job its own, or put that name back", s.job.State, job)
-	}
-	return nil
-}
-
-// CatchUp takes in the batches that have been bound since the catalog was written.
-func (s *Store) CatchUp() error {
-	for {
-		var r record
-		err := output.ReadJSON(s.files, storage.Join(s.Dir(Batch{Number: s.nextNumber()}), recordFile), &r)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := s.accept(r.Version, r.Job); err != nil {
-			return err
-		}
-		s.apply(r.Logs)
-		s.Batches = append(s.Batches, r.Batch)
+// End lets the next run in.
+func (s *Store) End() {
+	if s.lock != nil {
+		_ = s.lock.Close()
+		s.lock = nil
 	}
 }
 
-func (s *Store) nextNumber() int {
-	if len(s.Batches) == 0 {
-		return 1
+// Open returns the output of a batch. It is safe for concurrent use.
+func (s *Store) Open(batch int) (*output.Dir, error) {
+	const shared = 64 // among shards that are at about the same batch
+	s.mu.Lock()
+	if s.opened == nil || len(s.opened) > shared {
+		s.opened = map[int]func() (*output.Dir, error){}
 	}
-	return s.Batches[len(s.Batches)-1].Number + 1
+	if s.opened[batch] == nil {
+		s.opened[batch] = sync.OnceValues(func() (*output.Dir, error) { return output.Open(s.files, s.Dir(batch)) })
+	}
+	open := s.opened[batch]
+	s.mu.Unlock()
+	return open()
 }
 
-// apply replaces or adds logs.
-func (s *Store) apply(logs []*log) {
-	changed := map[string]bool{}
-	for _, l := range logs {
-		changed[l.ID] = true
+// Made reports whether a batch is this state's, as far as can be told. The id may be empty. It is safe for concurrent use.
+func (s *Store) Made(batch int, id string) (bool, error) {
+	if batch <= s.Expired || batch == s.Last && id == s.LastID {
+		return true, nil
 	}
-	s.Logs = append(slices.DeleteFunc(s.Logs, func(l *log) bool { return changed[l.ID] }), logs...)
+	// It may lie beyond Last, if an overlapping run made it.
+	dir, err := output.Open(s.files, s.Dir(batch))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && (id == "" || id == dir.ID), err
 }
 
-func (s *Store) saveCatalog() error {
-	data, err := json.Marshal(s.catalog)
-	if err != nil {
-		return err
-	}
-	return s.files.ReplaceFile(s.path(catalogFile), data)
+const failuresFile = "failures.json"
+
+// Failures returns the error of each shard that the last run failed to load.
+func (s *Store) Failures() map[int]string {
+	failures := map[int]string{}
+	_ = output.ReadJSON(s.files, s.path(failuresFile), &failures) // they only explain
+	return failures
 }
 
-func newID() string { return strings.ToLower(rand.Text()) }
-
-// CheckLoaded returns an error if an output that a shard holds is a batch that this state never made.
-// The lines of that batch would look new, and count twice. It is safe for concurrent use.
-func (s *Store) CheckLoaded(id string) error {
-	s.checking.Lock()
-	defer s.checking.Unlock()
-	if !strings.HasPrefix(id, idPrefix) || s.knows(id) {
+// NoteFailures replaces them.
+func (s *Store) NoteFailures(failures map[int]string) error {
+	if maps.Equal(failures, s.Failures()) {
 		return nil
 	}
-	if err := s.CatchUp(); err != nil || s.knows(id) { // an overlapping run may have made it
-		return err
-	}
-	return fmt.Errorf("it holds %s, which %s has no record of, so lines would count twice: the state was lost or is an old copy. "+
-		"Restore it, or start over with empty databases", id, s.job.State)
-}
-
-func (s *Store) knows(id string) bool {
-	for ; s.indexed < len(s.Batches); s.indexed++ {
-		s.ids[s.Batches[s.indexed].ID] = true
-	}
-	return s.ids[id]
+	return replaceJSON(s, failuresFile, failures)
 }

@@ -5,119 +5,142 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"log/slog"
 	"slices"
 	"time"
 
 	"logmill/internal/input"
+	"logmill/internal/output"
 	"logmill/internal/runner"
 	"logmill/internal/storage"
 	"logmill/internal/task"
+	"logmill/internal/value"
 )
-
-// A record is what a batch says of itself.
-type record struct {
-	Version int    `json:"version"`
-	Job     string `json:"job"`
-	Batch
-	Created time.Time `json:"created"`
-	task.Counts
-	Ranges []readRange `json:"ranges"`
-	// Logs holds the new state of each log that changed.
-	Logs []*log `json:"logs"`
-}
-
-// A readRange is what a batch took from one log.
-type readRange struct {
-	Log   string `json:"log"`
-	Path  string `json:"path"`
-	Start int64  `json:"start"`
-	End   int64  `json:"end"`
-	// Earliest and Latest bound its events, in microseconds since 1970.
-	Earliest int64 `json:"earliest"`
-	Latest   int64 `json:"latest"`
-}
 
 // Taken says what TakeNew found.
 type Taken struct {
 	task.Counts
 	// Bound lists the directories of the batches that it made.
 	Bound []string
-	Held  []runner.Held
-	// Unterminated lists the files whose last line is waiting for its end.
-	Unterminated []string
+	Waiting
 }
 
 // maxRounds bounds how often the input is listed again because files moved meanwhile.
 const maxRounds = 5
 
-var errOvertaken = errors.New("another run bound a batch first")
+var errOvertaken = errors.New("another run bound a batch first: run again")
 
 // TakeNew aggregates what has not been read yet, and binds it as a batch.
 func (s *Store) TakeNew(ctx context.Context, engine runner.Engine) (taken Taken, err error) {
 	for round, again := 1, true; again; round++ {
+		if err := s.CheckTables(); err != nil {
+			return taken, err
+		}
 		p, err := s.plan(time.Now())
 		if err != nil {
 			return taken, err
 		}
 		before := taken.Lines
-		taken.Unterminated = p.unterminated
 		err = s.take(ctx, engine, p, &taken)
 		if errors.Is(err, errOvertaken) {
-			p.again, err = true, s.CatchUp()
+			p.again, err = true, s.Read()
 		}
 		if err != nil {
 			return taken, err
 		}
-		taken.Held = p.held
+		taken.Waiting = p.Waiting
 		again = p.again && round < maxRounds || p.deferred && (round < maxRounds || taken.Lines > before && round < 100*maxRounds)
 	}
 	return taken, nil
 }
 
-func (s *Store) take(ctx context.Context, engine runner.Engine, p *plan, taken *Taken) (err error) {
+func (s *Store) take(ctx context.Context, engine runner.Engine, p *plan, taken *Taken) error {
+	next, last := s.header, s.Last
+	if !p.again { // else some history may have been missed
+		next.Watched = p.listing.watched
+	}
 	if len(p.reads) > 0 {
-		work := runner.Work{Job: s.job, Files: s.files, ID: idPrefix + newID()}
-		work.Dir = s.path("work", work.ID)
-		defer func() { err = errors.Join(err, s.files.RemoveAll(work.Dir)) }()
-		for i, r := range p.reads {
-			work.Ranges = append(work.Ranges, input.Range{File: i, Path: r.file.Path, Size: r.size, Start: r.log.Offset, End: input.ToEnd, Head: r.log.Head})
-			work.Proven = append(work.Proven, r.log.Proven)
-		}
-		result, err := runner.Aggregate(ctx, engine, work)
-		if err != nil {
+		if err := s.aggregate(ctx, engine, p, next, taken); err != nil {
 			return err
 		}
-		if ranges := p.advance(result); result.Lines > 0 {
-			batch := Batch{Number: s.nextNumber(), ID: work.ID, Tables: result.Manifest.Tables}
-			if err := s.bind(work.Dir, record{Version, s.job.Name, batch, time.Now().UTC(), result.Counts, ranges, p.changed}); err != nil {
-				return err
-			}
-			s.Batches = append(s.Batches, batch)
-			taken.Bound = append(taken.Bound, s.Dir(batch))
-			taken.Add(result.Counts)
-		}
 	}
-	if len(p.changed) == 0 && len(p.forgotten) == 0 {
+	s.warnOfLosses(p)
+	if s.Last == last {
+		s.apply(p.changed)
+	}
+	s.Logs = slices.DeleteFunc(s.Logs, func(l *log) bool { return p.unskipped[l.ID] })
+	// A batch's record holds its changes, so a large catalog can wait for a few.
+	due := s.Last == last && len(p.changed) > 0 || s.unsaved > min(len(s.Logs)/1000, 100)
+	if moved := s.advanceHorizons(time.Now()); !moved && !due && len(p.unskipped) == 0 && slices.Equal(s.Watched, next.Watched) {
 		return nil
 	}
-	s.apply(p.changed)
-	s.Logs = slices.DeleteFunc(s.Logs, func(l *log) bool { return p.forgotten[l.ID] })
-	return s.saveCatalog()
+	s.Watched = next.Watched
+	return s.save()
 }
 
-func (s *Store) bind(dir string, r record) error {
+// warnOfLosses names each live file that was rotated to where it cannot be found.
+func (s *Store) warnOfLosses(p *plan) {
+	for _, l := range p.changed {
+		for _, m := range l.Members {
+			if l.Gone != 0 && !p.again && p.index.listed[m.Path] && family(m.Path) == m.Path {
+				slog.Warn(m.Path + " has been emptied or replaced, and its old content is in no file of the input, so any lines since the last run are missed: " +
+					"if rotation moves it to another directory or name, add that to input.paths")
+			}
+		}
+	}
+}
+
+// proven reports whether any line has ever parsed.
+func (s *Store) proven() bool { return s.Totals.Accepted > 0 }
+
+func (s *Store) newWork(series output.Series, windows []value.Window) runner.Work {
+	id := output.NewBatchID(series.Last)
+	return runner.Work{Job: s.job, Files: s.files, ID: id, Dir: s.path("work", id), Series: &series, Windows: windows}
+}
+
+func (s *Store) aggregate(ctx context.Context, engine runner.Engine, p *plan, next header, taken *Taken) (err error) {
+	work := s.newWork(s.next(time.Now(), func(string) bool { return false }))
+	defer func() { err = errors.Join(err, s.files.RemoveAll(work.Dir)) }()
+	for i, r := range p.reads {
+		work.Ranges = append(work.Ranges, input.Range{File: i, Path: r.file.Path, Size: r.size, Start: r.log.Offset, End: input.ToEnd, Head: r.log.Head})
+		// Collected files are pieces of one stream, and may hold a single stray line.
+		work.Proven = append(work.Proven, !r.log.Events.Empty() || input.Collected(r.file.Path) && s.proven())
+	}
+	result, err := runner.Aggregate(ctx, engine, work)
+	if err != nil {
+		return err
+	}
+	r := record{header: next, Summary: Summary{Counts: result.Counts}, Ranges: p.advance(result), Logs: p.changed}
+	if result.Lines == 0 {
+		return nil
+	}
+	for _, part := range r.Ranges {
+		r.Summary.Events = r.Summary.Events.Join(part.Events)
+	}
+	r.Totals.Add(result.Counts)
+	if err := s.bind(work, r); err != nil {
+		return err
+	}
+	taken.Bound = append(taken.Bound, s.Dir(s.Last))
+	taken.Add(result.Counts)
+	return nil
+}
+
+func (s *Store) bind(work runner.Work, r record) error {
+	r.Series, r.LastID, r.Summary.Created = *work.Series, work.ID, time.Now().UTC()
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	if err := s.files.WriteFile(storage.Join(dir, recordFile), data); err != nil {
+	if err := s.files.WriteFile(storage.Join(work.Dir, recordFile), data); err != nil {
 		return err
 	}
-	if err = s.files.Publish(dir, s.Dir(r.Batch)); err == nil {
+	if err = s.files.Publish(work.Dir, s.Dir(r.Last)); err == nil {
+		s.header, s.unsaved = r.header, s.unsaved+1
+		s.apply(r.Logs)
 		return nil
 	}
-	if _, missing := s.files.Stat(s.Dir(r.Batch)); !errors.Is(missing, fs.ErrNotExist) && s.lock == nil {
+	if _, missing := s.files.Stat(s.Dir(r.Last)); missing == nil && s.lock == nil {
 		return errOvertaken
 	}
 	return fmt.Errorf("bind the batch: %w", err)
@@ -129,7 +152,7 @@ func (p *plan) advance(result *runner.Result) (ranges []readRange) {
 	for _, h := range result.Held {
 		held[h.File] = h
 	}
-	p.held = append(p.held, result.Held...)
+	p.Held = append(p.Held, result.Held...)
 	for i, r := range p.reads {
 		report := result.Reports[i]
 		if h, ok := held[i]; ok {
@@ -138,8 +161,8 @@ func (p *plan) advance(result *runner.Result) (ranges []readRange) {
 			}
 			continue
 		}
-		ranges = append(ranges, readRange{r.log.ID, r.file.Path, r.log.Offset, report.End, report.Earliest, report.Latest})
-		r.log.Offset, r.log.Tail, r.log.Proven = report.End, r.tail, r.log.Proven || report.Parsed() > 0
+		ranges = append(ranges, readRange{r.log.ID, r.file.Path, r.log.Offset, report.End, report.Events})
+		r.log.Offset, r.log.Tail, r.log.Events = report.End, r.tail, r.log.Events.Join(report.Events)
 		r.log.note(member{File: r.file, Done: r.size == r.file.Size})
 	}
 	return ranges

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"logmill/internal/batch"
 	"logmill/internal/console"
 	"logmill/internal/input"
 	"logmill/internal/jobspec"
@@ -85,6 +86,12 @@ func (c *Command) checkShards(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var changed error
+	if store, err := batch.New(c.files, c.job); err == nil { // a job need have no state
+		if changed = store.Read(); changed == nil {
+			shards.Series, shards.Made, changed = store.Series, store.Made, store.CheckTables()
+		}
+	}
 	states := make([]string, len(shards.Chosen))
 	errs := shards.Each(ctx, func(i int, shard *load.Shard) error {
 		found, err := shards.Inspect(ctx, shard)
@@ -105,5 +112,5 @@ func (c *Command) checkShards(ctx context.Context) error {
 		}
 		c.printf("Shard %d (%s): %s\n", shard.Number, console.Safe(shard.Name), states[i])
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, changed)...)
 }

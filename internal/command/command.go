@@ -52,6 +52,9 @@ func (o EngineOptions) check() error {
 	if o.Mappers < 0 || o.Reducers < 0 || o.Reducers > partitioner.MaxReducers {
 		return fmt.Errorf("--mappers and --reducers take a number from 1 to %d", partitioner.MaxReducers)
 	}
+	if engines := []string{"local", "hadoop"}; o.Name != "" && !slices.Contains(engines, o.Name) {
+		return fmt.Errorf("unknown engine %q: %s", o.Name, suggest.Among(o.Name, engines))
+	}
 	if slices.ContainsFunc(o.Properties, func(p string) bool { return !strings.Contains(p, "=") }) {
 		return errors.New("-D takes a Hadoop property: write -D name=value")
 	}
@@ -65,9 +68,6 @@ func (o EngineOptions) withEngine(work func(runner.Engine) error) error {
 	}
 	if o.Name == "hadoop" {
 		return work(runner.Hadoop{Mappers: o.Mappers, Reducers: o.Reducers, Properties: o.Properties})
-	}
-	if o.Name != "local" {
-		return fmt.Errorf("unknown engine %q: %s", o.Name, suggest.Among(o.Name, []string{"local", "hadoop"}))
 	}
 	const least = 16 << 20
 	memory, err := humanize.ParseBytes(o.Memory)

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
-	"sync"
+	"time"
 
 	"logmill/internal/batch"
 	"logmill/internal/load"
@@ -17,102 +16,190 @@ import (
 	"logmill/internal/task"
 )
 
+// RunOptions say how far a run goes.
+type RunOptions struct {
+	Engine EngineOptions
+	NoLoad bool
+	// ByShard lists what is pending for each shard, instead of for any.
+	ByShard bool
+	// Every, if set, is how often to run again. Rebuild, if set, is a range of time to read again first.
+	Every, Rebuild string
+}
+
 type runSummary struct {
 	task.Counts
+	Reread  int64         `json:"reread,omitempty"`
 	Rows    int64         `json:"rows"`
 	Pending []string      `json:"pending"`
 	Held    []runner.Held `json:"held"`
 	Shards  []load.Result `json:"shards,omitempty"`
+
+	taken batch.Taken
+	// failed joins the errors of the shards, which stop only themselves.
+	failed error
+}
+
+// A pipeline joins a job's state to its shards.
+type pipeline struct {
+	*Command
+	RunOptions
+	store  *batch.Store
+	shards *load.Shards
+	// vetted says that the shards have been seen to fit the job and its state.
+	vetted bool
+}
+
+func (c *Command) newPipeline(access load.Access) (*pipeline, error) {
+	store, noState := batch.New(c.files, c.job)
+	shards, noShards := load.Open(c.job, c.files, access)
+	if err := cmp.Or(noState, noShards); err != nil {
+		return nil, err
+	}
+	shards.Made = store.Made
+	return &pipeline{Command: c, store: store, shards: shards}, nil
 }
 
 // Run aggregates new input and, unless told not to, loads every shard with what it lacks.
-func (c *Command) Run(ctx context.Context, options EngineOptions, noLoad bool) error {
-	if err := cmp.Or(c.job.RequirePaths(), c.job.RequireState()); err != nil {
-		return err
-	}
+func (c *Command) Run(ctx context.Context, options RunOptions) error {
 	access := load.ReadWrite
-	if noLoad {
+	if options.NoLoad {
 		access = load.ReadOnly
 	}
-	shards, err := load.Open(c.job, c.files, access)
+	p, err := c.newPipeline(access)
+	if err = cmp.Or(c.job.RequirePaths(), err); err != nil {
+		return err
+	}
+	if p.RunOptions = options; options.Every != "" {
+		return p.repeat(ctx)
+	}
+	summary, err := p.runOnce(ctx)
 	if err != nil {
-		return err
+		return errors.Join(err, summary.failed)
 	}
-	store, err := batch.Open(ctx, c.files, c.job)
-	if err != nil {
-		return err
+	p.logWaiting(summary.taken.Waiting)
+	return errors.Join(p.report(summary), heldError(summary.Held), summary.failed)
+}
+
+func (p *pipeline) runOnce(ctx context.Context) (summary runSummary, err error) {
+	defer p.store.End()
+	if err := p.store.Begin(ctx); err != nil {
+		return summary, err
 	}
-	defer store.Close()
-	shards.CheckOutput = store.CheckLoaded
-	if err := shards.Vet(ctx); err != nil {
-		return err
+	if p.Rebuild != "" {
+		if summary.Reread, err = p.rebuild(ctx); err != nil {
+			return summary, err
+		}
+		p.Rebuild = ""
 	}
-	var taken batch.Taken
-	if err := options.withEngine(func(engine runner.Engine) (err error) {
-		taken, err = store.TakeNew(ctx, engine)
-		return err
-	}); err != nil {
-		return err
+	if err := p.vet(ctx); err != nil {
+		return summary, err
 	}
-	logRead(taken.Counts, taken.Bound...)
-	for _, path := range taken.Unterminated {
-		slog.Info(fmt.Sprintf("the last line of %s has no end yet: it will count once it has one, or the file has been idle for %v", path, c.job.Input.Settle))
+	// What is pending is loaded even if nothing new can be read, as when the disk is full.
+	unread := p.Engine.withEngine(func(engine runner.Engine) (err error) {
+		summary.taken, err = p.store.TakeNew(ctx, engine)
+		return err
+	})
+	if ctx.Err() != nil || unread != nil && p.store.Last == 0 {
+		return summary, cmp.Or(unread, ctx.Err())
 	}
-	summary := runSummary{Counts: taken.Counts, Pending: []string{}, Held: append([]runner.Held{}, taken.Held...)}
-	if outputs := c.outputsOf(store); noLoad {
-		summary.Pending = pending(ctx, shards, outputs)
+	summary.Counts, summary.Held, summary.Pending = summary.taken.Counts, append([]runner.Held{}, summary.taken.Held...), []string{}
+	if p.shards.Series = p.store.Series; p.NoLoad {
+		if _, errs := p.shards.Survey(ctx); errors.Join(errs...) != nil {
+			slog.Warn(errors.Join(errs...).Error() + "\nso every batch that it may lack is listed as pending")
+		}
 	} else {
-		err = summary.load(ctx, shards, outputs)
+		summary.Shards, summary.failed = p.shards.CatchUp(ctx, p.store.Open)
+		err = p.noteFailures(ctx, summary.Shards)
 	}
-	return errors.Join(c.printRun(summary, noLoad), heldError(taken.Held), err)
+	pending := p.shards.Pending()
+	for _, batch := range pending {
+		summary.Pending = append(summary.Pending, p.store.Dir(batch))
+	}
+	p.store.Settle(pending)
+	return summary, cmp.Or(unread, err, p.store.Expire(time.Now()))
 }
 
-func (c *Command) outputsOf(store *batch.Store) (outputs []load.Output) {
-	for _, b := range store.Batches {
-		dir := store.Dir(b)
-		outputs = append(outputs, load.Output{
-			ID: b.ID, Path: dir, Tables: b.Tables,
-			Open: sync.OnceValues(func() (*output.Dir, error) { return output.Open(c.files, dir) }),
-		})
-	}
-	return outputs
-}
-
-func (s *runSummary) load(ctx context.Context, shards *load.Shards, outputs []load.Output) (err error) {
-	s.Shards, err = shards.Load(ctx, outputs)
-	s.Rows = logLoad(s.Shards)
-	furthestBehind := slices.MinFunc(s.Shards, func(a, b load.Result) int { return a.Complete - b.Complete })
-	for _, o := range outputs[furthestBehind.Complete:] {
-		s.Pending = append(s.Pending, o.Path)
-	}
-	return err
-}
-
-// pending lists the outputs that some shard lacks. One that cannot be asked may lack any.
-func pending(ctx context.Context, shards *load.Shards, outputs []load.Output) []string {
-	found := make([]*load.Inspection, len(shards.Chosen))
-	err := errors.Join(shards.Each(ctx, func(i int, shard *load.Shard) (err error) {
-		found[i], err = shards.Inspect(ctx, shard)
+// vet refuses to read anything that could not be loaded.
+func (p *pipeline) vet(ctx context.Context) error {
+	if err := p.store.CheckTables(); err != nil || p.vetted {
 		return err
-	})...)
-	if err != nil {
-		slog.Warn(err.Error() + "\nso every batch is listed as pending")
 	}
-	paths := []string{}
-	for _, o := range outputs {
-		if err != nil || slices.ContainsFunc(found, func(shard *load.Inspection) bool { return len(shard.Lacks(o)) > 0 }) {
-			paths = append(paths, o.Path)
+	p.shards.Series = p.store.Series
+	if err := p.shards.Vet(ctx); err != nil {
+		return err
+	}
+	p.store.Settle(p.shards.Pending())
+	p.vetted = true
+	return nil
+}
+
+func (p *pipeline) noteFailures(ctx context.Context, results []load.Result) error {
+	failures := map[int]string{}
+	for _, result := range results {
+		if result.Error != "" && ctx.Err() == nil {
+			failures[result.Shard] = result.Error
 		}
 	}
-	return paths
+	return p.store.NoteFailures(failures)
 }
 
-func (c *Command) printRun(summary runSummary, noLoad bool) (err error) {
-	if c.json {
-		return printJSON(c.out, summary)
+// rebuild finishes the pending batches that it can, and binds one that takes the place of the others and of a range of time.
+func (p *pipeline) rebuild(ctx context.Context) (lines int64, err error) {
+	window, err := p.job.ParseWindow(p.Rebuild)
+	if err != nil {
+		return 0, fmt.Errorf("--rebuild: %w", err)
 	}
-	if noLoad && len(summary.Pending) > 0 {
-		_, err = fmt.Fprintln(c.out, "pending "+strings.Join(summary.Pending, "\npending "))
+	rebuild, err := p.store.ProposeRebuild(window)
+	if err != nil {
+		return 0, err
 	}
-	return err
+	foresee := func(tables []string) {
+		p.shards.Series = p.store.Series
+		p.shards.Series.Rebuilds = append(slices.Clone(p.store.Rebuilds), output.Rebuild{Number: rebuild.Number, Window: window, Tables: tables, Shards: rebuild.Shards})
+	}
+	if foresee(p.store.Changed()); !p.NoLoad {
+		_, _ = p.shards.CatchUp(ctx, p.store.Open) // what stays pending is rebuilt too
+	}
+	foresee(rebuild.Tables)
+	if rebuild.After, err = p.shards.Foresee(ctx); err != nil {
+		return 0, err
+	}
+	err = p.Engine.withEngine(func(engine runner.Engine) (err error) {
+		lines, err = p.store.Rebuild(ctx, engine, rebuild)
+		return err
+	})
+	return lines, err
+}
+
+func (p *pipeline) logWaiting(waiting batch.Waiting) {
+	for _, path := range waiting.Unterminated {
+		slog.Info(fmt.Sprintf("the last line of %s has no end yet: it will count once it has one, or the file has been idle for %v", path, p.job.Input.Settle))
+	}
+	for _, path := range waiting.BeingWritten {
+		slog.Info(path + " is open for writing: it will count once it is closed")
+	}
+}
+
+func (p *pipeline) report(summary runSummary) error {
+	if summary.Reread > 0 {
+		slog.Info("read " + count(summary.Reread, "line") + " again")
+	}
+	if logRead(summary.Counts, summary.taken.Bound...); !p.NoLoad {
+		summary.Rows = logLoad(summary.Shards)
+	}
+	switch {
+	case p.json:
+		return printJSON(p.out, summary)
+	case p.ByShard:
+		for _, shard := range p.shards.Chosen {
+			for _, batch := range p.shards.Lacks(shard) {
+				p.printf("%d %s\n", shard.Number, p.store.Dir(batch))
+			}
+		}
+	case p.NoLoad:
+		for _, dir := range summary.Pending {
+			p.printf("pending %s\n", dir)
+		}
+	}
+	return nil
 }

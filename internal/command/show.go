@@ -58,14 +58,19 @@ func count[N int | int64](n N, noun string) string {
 }
 
 func describeCounts(c task.Counts) string {
-	return fmt.Sprintf("%s: %s accepted, %s filtered, %s rejected",
+	text := fmt.Sprintf("%s: %s accepted, %s filtered, %s rejected",
 		count(c.Lines, "line"), humanize.Comma(c.Accepted), humanize.Comma(c.Filtered), humanize.Comma(c.Rejected))
+	if c.Expired > 0 {
+		text += "; " + humanize.Comma(c.Expired) + " came after their rows had expired"
+	}
+	return text
 }
 
 // logLoad sums up a load, and returns its rows.
 func logLoad(results []load.Result) (rows int64) {
-	failed := 0
+	var failed, expired, deleted int64
 	for _, result := range results {
+		expired, deleted = expired+result.Expired, deleted+result.Deleted
 		if rows += result.Rows; result.Error != "" {
 			failed++
 		}
@@ -77,6 +82,9 @@ func logLoad(results []load.Result) (rows int64) {
 		slog.Info("nothing to load: every shard is up to date")
 	default:
 		slog.Info(fmt.Sprintf("loaded %s into %s", count(rows, "row"), count(len(results), "shard")))
+	}
+	if expired+deleted > 0 {
+		slog.Info(fmt.Sprintf("of rows past their table's `retain`, deleted %s and left out %s", humanize.Comma(deleted), humanize.Comma(expired)))
 	}
 	return rows
 }

@@ -140,12 +140,15 @@ func (h handler) Handle(_ context.Context, r slog.Record) error {
 		text += " " + attr.String()
 		return true
 	})
-	_, err := io.WriteString(h.to, h.clear+escape(text, "\n\t")+"\n")
+	_, err := io.WriteString(h.to, h.clear+SafeLines(text)+"\n")
 	return err
 }
 
 // Safe spells out the characters of text that a terminal would obey rather than show.
 func Safe(text string) string { return escape(text, "") }
+
+// SafeLines is Safe for text that has several lines.
+func SafeLines(text string) string { return escape(text, "\n\t") }
 
 func escape(text, except string) string {
 	var safe strings.Builder

@@ -25,6 +25,8 @@ type Dialect interface {
 	Savepoint(name string) (set, undo, release string)
 	// First returns a query for any one row, given its FROM and WHERE clauses.
 	First(clauses string) string
+	// DeleteSome returns a statement that deletes up to n of the rows that meet a condition, from a table with a unique index.
+	DeleteSome(t *Table, condition string, n int) string
 	// InsertFrom returns a statement that inserts the rows of a query.
 	InsertFrom(w *Write, query string) string
 	// KeyFits reports whether an index can hold all of these columns.

@@ -36,6 +36,8 @@ type Expr struct {
 	Text      func() TextFunc
 	Number    func() NumberFunc
 	Condition func() ConditionFunc
+	// Grain is set if the expression is the event's time, or a bucket of it.
+	Grain Grain
 
 	node ast.Node
 }
@@ -52,6 +54,8 @@ func (e *Expr) String() string {
 type Scope struct {
 	Fields map[string]value.Field
 	Zone   *time.Location
+	// Time names the field that says when an event happened, if one does.
+	Time string
 	// Used lists the slots that the expressions compiled so far read.
 	Used []int
 }
@@ -160,7 +164,11 @@ func (s *Scope) field(name string) (*Expr, error) {
 	if field.Type.Kind == value.Text {
 		return text(func(r *value.Record) []byte { return r.Text[slot] }), nil
 	}
-	return number(field.Type, func(r *value.Record) int64 { return r.Number[slot] }), nil
+	e := number(field.Type, func(r *value.Record) int64 { return r.Number[slot] })
+	if event, ok := s.Fields[s.Time]; ok && event == field {
+		e.Grain = Minute
+	}
+	return e, nil
 }
 
 // text and number wrap closures that keep no state.

@@ -54,16 +54,17 @@ func (s *Scope) minute(arguments []*Expr) (*Expr, error) {
 		}
 		minutes, arguments = constant.Value, arguments[:1]
 	}
-	return s.bucket("minute", arguments, int64(minutes)*microsPerMinute)
+	return s.bucket("minute", arguments, Grain(minutes))
 }
 
 func (s *Scope) hour(arguments []*Expr) (*Expr, error) {
-	return s.bucket("hour", arguments, 60*microsPerMinute)
+	return s.bucket("hour", arguments, Hour)
 }
 
-// bucket gives the instant at which the local clock last showed a multiple of size, or was changed.
-func (s *Scope) bucket(function string, arguments []*Expr, size int64) (*Expr, error) {
-	return &Expr{Type: value.Type{Kind: value.Timestamp}, Number: func() NumberFunc {
+// bucket gives the instant at which the local clock last showed a multiple of the grain, or was changed.
+func (s *Scope) bucket(function string, arguments []*Expr, grain Grain) (*Expr, error) {
+	size := int64(grain) * microsPerMinute
+	return &Expr{Type: value.Type{Kind: value.Timestamp}, Grain: grain.of(arguments), Number: func() NumberFunc {
 		of, period := arguments[0].Number(), period{zone: s.Zone}
 		var start, end int64 // of the last bucket
 		return func(r *value.Record) int64 {
@@ -79,7 +80,7 @@ func (s *Scope) bucket(function string, arguments []*Expr, size int64) (*Expr, e
 }
 
 func (s *Scope) day(arguments []*Expr) (*Expr, error) {
-	return &Expr{Type: value.Type{Kind: value.Date}, Number: func() NumberFunc {
+	return &Expr{Type: value.Type{Kind: value.Date}, Grain: Day.of(arguments), Number: func() NumberFunc {
 		of, period := arguments[0].Number(), period{zone: s.Zone}
 		return func(r *value.Record) int64 {
 			at := of(r)

@@ -39,10 +39,13 @@ func (r *Reader) ReadRange(files *storage.FS, part Range) (end int64, err error)
 	}
 	defer content.Close()
 	end, err = r.read(content, from, part)
-	if err == nil && !content.Compressed && end < min(part.End, part.Size) {
+	if err != nil || content.Compressed {
+		return end, err
+	}
+	if end < min(part.End, part.Size) {
 		return 0, ErrChanged
 	}
-	return end, err
+	return end, part.checkHead(content)
 }
 
 // ReadAll reads the lines of a stream.

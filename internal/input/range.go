@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"path"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -20,6 +21,12 @@ func Unfinished(name string) bool {
 	return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") ||
 		strings.HasSuffix(name, ".tmp") || strings.HasSuffix(name, "._COPYING_")
 }
+
+// CollectedPrefix starts the name of each file that `logmill collect` writes.
+const CollectedPrefix = "collected-"
+
+// Collected reports whether it wrote a file.
+func Collected(name string) bool { return strings.HasPrefix(path.Base(name), CollectedPrefix) }
 
 // ToEnd is the End of a Range that takes the rest of its file.
 const ToEnd = math.MaxInt64
@@ -121,6 +128,17 @@ func (r Range) position(content *storage.Content, offset int64) error {
 		return ErrChanged
 	}
 	return err
+}
+
+// checkHead notices a local file that was truncated, and has grown again, while it was read.
+func (r Range) checkHead(content *storage.Content) error {
+	if r.Head.Len == 0 || !storage.IsLocal(r.Path) {
+		return nil
+	}
+	if err := content.Advance(-1, 0); err != nil {
+		return err
+	}
+	return r.position(content, 0)
 }
 
 // Split cuts ranges into pieces of about size bytes, where their files can be read from the middle.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -17,15 +18,19 @@ import (
 
 // A Job says what to read, what to compute and where the rows go. Its paths are absolute.
 type Job struct {
-	Name   string
-	File   string
-	Input  Input
-	State  string
-	Zone   *time.Location
-	Where  *expr.Expr // nil keeps every line
-	Shards Shards
-	Tables []Table
+	Name  string
+	File  string
+	Input Input
+	State string
+	// Keep is how long a batch stays in State once it is made, even if every shard has it.
+	Keep    time.Duration
+	Collect Collect
+	Zone    *time.Location
+	Where   *expr.Expr // nil keeps every line
+	Shards  Shards
+	Tables  []Table
 
+	dir      string
 	document *node
 }
 
@@ -33,12 +38,23 @@ type Job struct {
 type Input struct {
 	Paths  []string
 	Format *logformat.Format
+	// Time names the field that says when an event happened, if one does.
+	Time string
 	// Slots lists the fields that the job uses.
 	Slots []int
 	// MaxRejected is the share of a file's lines that may be rejected before the file is held.
 	MaxRejected float64
 	// Settle is how long a file must be idle to count as finished.
 	Settle time.Duration
+}
+
+// Collect describes how lines are taken in.
+type Collect struct {
+	Listen []*url.URL
+	// Roll is the longest that a file stays open.
+	Roll time.Duration
+	// Spool is the local directory in which lines wait.
+	Spool string
 }
 
 // Shards describes the databases.
@@ -76,6 +92,10 @@ type Table struct {
 	ShardKey int
 	// Replace makes a load overwrite the measures of rows that exist, instead of merging with them.
 	Replace bool
+	// TimeKey is the index of the first key that is the event's time or a bucket of it, or -1.
+	TimeKey int
+	// Retain, if set, is the age at which rows are deleted.
+	Retain time.Duration
 }
 
 // A Column is a named value in a table.

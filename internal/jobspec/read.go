@@ -15,6 +15,7 @@ import (
 	"logmill/internal/expr"
 	"logmill/internal/logformat"
 	"logmill/internal/storage"
+	"logmill/internal/value"
 	"logmill/partitioner"
 )
 
@@ -44,7 +45,7 @@ func Parse(source []byte, file string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{File: absolute, Zone: time.UTC}
+	job := &Job{File: absolute, dir: filepath.Dir(absolute), Zone: time.UTC, Keep: 7 * 24 * time.Hour}
 	if job.document, err = parseYAML(source); err == nil {
 		err = job.read(job.document)
 	}
@@ -55,13 +56,14 @@ func Parse(source []byte, file string) (*Job, error) {
 }
 
 // Dir returns the directory at which the job's relative paths start.
-func (j *Job) Dir() string { return filepath.Dir(j.File) }
+func (j *Job) Dir() string { return j.dir }
 
 var jobName = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
 
 func (j *Job) read(n *node) error {
 	if err := cmp.Or(
-		n.allow("name", "input", "state", "timezone", "where", "shards", "tables"),
+		n.allow("name", "directory", "input", "collect", "state", "keep", "timezone", "where", "shards", "tables"),
+		j.readPath(n.get("directory"), &j.dir),
 		n.get("name").require("pageviews"),
 		n.get("name").read(func(name string) error {
 			if j.Name = name; !jobName.MatchString(name) {
@@ -71,12 +73,17 @@ func (j *Job) read(n *node) error {
 		}),
 		j.readInput(n.get("input")),
 		j.readPath(n.get("state"), &j.State),
+		n.get("keep").readDuration(&j.Keep, 0),
+		j.readCollect(n.get("collect")),
 		n.get("timezone").read(j.readZone),
 		j.readShards(n.get("shards")),
 	); err != nil {
 		return err
 	}
-	scope := &expr.Scope{Fields: j.Input.Format.Fields(), Zone: j.Zone}
+	if j.Input.Format.Fields()["time"].Type.Kind == value.Timestamp {
+		j.Input.Time = "time"
+	}
+	scope := &expr.Scope{Fields: j.Input.Format.Fields(), Zone: j.Zone, Time: j.Input.Time}
 	err := cmp.Or(readCondition(n.get("where"), scope, &j.Where), j.readTables(n.get("tables"), scope))
 	j.Input.Slots = scope.Used
 	return err
@@ -120,12 +127,7 @@ func (j *Job) readInput(n *node) error {
 			}
 			return errors.New("write a share from 0% to 100%")
 		}),
-		n.get("settle").read(func(text string) (err error) {
-			if in.Settle, err = time.ParseDuration(text); err != nil || in.Settle < 0 {
-				return errors.New("write a length of time such as 30s or 5m")
-			}
-			return nil
-		}),
+		n.get("settle").readDuration(&in.Settle, 0),
 	)
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"logmill/internal/aggregate"
 	"logmill/internal/expr"
@@ -67,7 +68,7 @@ func (j *Job) readTables(n *node, scope *expr.Scope) error {
 func (j *Job) readTable(n *node, scope *expr.Scope) (Table, error) {
 	t, columns, merge, shardKey := Table{Name: n.key}, names{}, "add", j.Shards.key
 	err := cmp.Or(
-		n.allow("where", "keys", "measures", "merge", "shard_key"),
+		n.allow("where", "keys", "measures", "merge", "shard_key", "retain"),
 		readCondition(n.get("where"), scope, &t.Where),
 		columns.readPairs(n.get("keys"), "{hour: hour(time)}", func(n *node) error {
 			key, err := readKey(n, scope)
@@ -84,8 +85,13 @@ func (j *Job) readTable(n *node, scope *expr.Scope) (Table, error) {
 		}),
 		n.get("merge").readChoice(&merge, "add", "replace"),
 		n.get("shard_key").readText(&shardKey),
+		n.get("retain").readDuration(&t.Retain, time.Second),
 	)
 	t.Replace = merge == "replace"
+	t.TimeKey = slices.IndexFunc(t.Keys, func(key Column) bool { return key.Expr != nil && key.Expr.Grain > 0 })
+	if err == nil && t.Retain > 0 && t.TimeKey < 0 {
+		err = n.get("retain").errorf("retain needs a key that says how old a row is: add one such as `day: day(%s)`", cmp.Or(j.Input.Time, "time"))
+	}
 	if err != nil || shardKey == "" && j.Shards.Count() == 1 {
 		return t, err
 	}

@@ -3,7 +3,8 @@ package jobspec
 import (
 	"regexp"
 	"slices"
-	"strconv"
+
+	"go.yaml.in/yaml/v3"
 )
 
 var credentials = regexp.MustCompile(`(?i)pass|pwd|secret|@`)
@@ -15,32 +16,44 @@ func (j *Job) HoldsPassword() bool {
 
 // ForTasks returns a job file with the same plan, but no comments and no word of the databases beyond their number.
 func (j *Job) ForTasks() []byte {
-	return append(j.document.appendFlow(nil), '\n')
+	shards, connect := j.document.get("shards"), &node{key: "connect", kind: list}
+	if len(j.Shards.Connect) == 0 {
+		return j.document.encode()
+	}
+	connect.children = slices.Repeat([]*node{{kind: scalar, text: "jdbc:"}}, len(j.Shards.Connect))
+	return j.document.with(shards.with(connect)).encode()
 }
 
-func (n *node) appendFlow(dst []byte) []byte {
+// Portable returns a job file without comments that means the same wherever it lies.
+func (j *Job) Portable() []byte {
+	return j.document.with(&node{key: "directory", kind: scalar, text: j.dir}).encode()
+}
+
+// with returns a copy of a mapping, with an entry replaced or added.
+func (n *node) with(entry *node) *node {
+	changed := *n
+	changed.children = append(slices.DeleteFunc(slices.Clone(n.children), func(old *node) bool { return old.key == entry.key }), entry)
+	return &changed
+}
+
+func (n *node) encode() []byte {
+	text, _ := yaml.Marshal(n.toYAML()) // it was read from YAML
+	return text
+}
+
+func (n *node) toYAML() *yaml.Node {
 	switch n.kind {
 	case null:
-		return append(dst, "null"...)
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	case scalar:
-		return strconv.AppendQuote(dst, n.text)
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: n.text}
 	}
-	brackets := "[]"
-	if n.kind == mapping {
-		brackets = "{}"
-	}
-	dst = append(dst, brackets[0])
-	for i, child := range n.children {
-		if i > 0 {
-			dst = append(dst, ", "...)
-		}
+	converted := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, child := range n.children {
 		if n.kind == mapping {
-			dst = append(strconv.AppendQuote(dst, child.key), ": "...)
+			converted.Kind, converted.Content = yaml.MappingNode, append(converted.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: child.key})
 		}
-		if n.key == "shards" && child.key == "connect" && child.kind != null {
-			child = &node{kind: list, children: slices.Repeat([]*node{{kind: scalar, text: "jdbc:"}}, max(1, len(child.children)))}
-		}
-		dst = child.appendFlow(dst)
+		converted.Content = append(converted.Content, child.toYAML())
 	}
-	return append(dst, brackets[1])
+	return converted
 }

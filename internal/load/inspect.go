@@ -4,96 +4,176 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
 	"logmill/internal/output"
+	"logmill/internal/value"
 )
-
-// An Output is a directory that is to be loaded.
-type Output struct {
-	ID, Path string
-	// Tables gives the definition of each table that it holds.
-	Tables map[string]string
-	// Open is called only if a shard lacks it.
-	Open func() (*output.Dir, error)
-}
 
 // An Inspection is what was found in a shard that is fit to load.
 type Inspection struct {
 	// Missing lists the tables that have yet to be made.
 	Missing []*dialect.Table
 
-	job     *jobspec.Job
-	shard   int
-	targets map[string]*target
-	ledger  map[unit]progress
+	tables []*shardTable // in the job's order
+}
+
+// A shardTable is one of the job's tables in one shard.
+type shardTable struct {
+	*jobspec.Table
+	*holdings
+	shard      int
+	definition string
+	// target is nil if the table is missing, or if a rebuild must first run the statements in remake.
+	target *target
+	remake []string
 }
 
 // Inspect checks a shard's tables and ledger against the job, and changes nothing.
 func (s *Shards) Inspect(ctx context.Context, shard *Shard) (*Inspection, error) {
-	found := &Inspection{job: s.job, shard: shard.Number, targets: map[string]*target{}}
-	return found, shard.With(ctx, func(session *dialect.Session) (err error) {
-		var refusals []error
-		for i := range s.job.Tables {
-			table := &s.job.Tables[i]
-			have, err := shard.Describe(ctx, session, "", table.Name)
-			switch {
-			case errors.Is(err, dialect.ErrNoTable):
-				found.Missing = append(found.Missing, design(shard.Dialect, table))
-			case err != nil:
-				return err
-			default:
-				found.targets[table.Name], err = fit(shard.Dialect, table, have)
-				refusals = append(refusals, err)
-			}
-		}
-		if found.ledger, err = readLedger(ctx, shard.DB, session, s.job.Name); errors.Is(err, dialect.ErrNoTable) {
-			found.Missing = append(found.Missing, ledgerTable(shard.Dialect))
+	found := &Inspection{}
+	err := shard.With(ctx, func(session *dialect.Session) error {
+		held, err := readLedger(ctx, shard.DB, session, s.job.Name)
+		if errors.Is(err, dialect.ErrNoTable) {
+			defer func() { found.Missing = append(found.Missing, ledgerTable(shard.Dialect)) }()
 		} else if err != nil {
 			return err
 		}
-		if err := s.checkLedger(shard, found.ledger); err != nil {
-			return err
+		var refusals []error
+		for i := range s.job.Tables {
+			table := &s.job.Tables[i]
+			t := &shardTable{Table: table, holdings: held.of(table.Name, shard.Number), shard: shard.Number, definition: s.job.Definition(table)}
+			found.tables = append(found.tables, t)
+			have, err := shard.Describe(ctx, session, "", table.Name)
+			if errors.Is(err, dialect.ErrNoTable) {
+				have, found.Missing = nil, append(found.Missing, design(shard.Dialect, table))
+			} else if err != nil {
+				return err
+			}
+			refusals = append(refusals, s.checkTable(shard, t, have, held[table.Name]))
 		}
 		return errors.Join(refusals...)
 	})
+	if shard.seen = nil; err == nil {
+		shard.seen = found
+	}
+	return found, err
 }
 
-// checkLedger refuses to add to rows that were counted or placed in another way.
-func (s *Shards) checkLedger(shard *Shard, ledger map[unit]progress) error {
-	definitions := output.NewManifest(s.job, "", 0).Tables
-	for u, p := range ledger {
-		definition, current := definitions[u.table]
+// rebuildAdvice ends the refusals that a rebuild gets past.
+const rebuildAdvice = "run `logmill run` with --rebuild all or --rebuild FROM..TO"
+
+// checkTable refuses to add to rows that were counted or placed in another way. Have is nil if the table is missing.
+func (s *Shards) checkTable(shard *Shard, t *shardTable, have *dialect.Table, byShard map[int]*holdings) (err error) {
+	rebuild, changed := s.pendingRebuild(t), false
+	for number, h := range byShard {
+		for definition := range h.definitions {
+			changed = changed || definition != t.definition
+		}
 		switch {
-		case !current:
-			continue
-		case p.definition != definition:
+		case rebuild != nil && len(h.others) > 0:
+			return refuse("the table %s also holds %s, which `logmill run` did not read, so a rebuild would lose those rows. "+
+				"If it may, first delete that output's rows from %s", t.Name, slices.Min(slices.Collect(maps.Keys(h.others))), ledgerName)
+		case rebuild != nil:
+		case changed:
 			return refuse("the table %s holds rows of another definition: its keys, measures, `where`, time zone or shards have changed. "+
-				"Put them back, or give the table a new name", u.table)
-		case u.shard >= len(s.all) || s.all[u.shard].Name != shard.Name:
-			return refuse("the database holds the rows of shard %d: put the URLs back in their order", u.shard)
+				"Put them back, give the table a new name, or %s", t.Name, rebuildAdvice)
+		case number >= len(s.all) || s.all[number].Name != shard.Name:
+			return refuse("the database holds the rows of shard %d: put the URLs back in their order, or run `logmill run` with --rebuild all", number)
+		case have == nil && len(h.definitions) > 0:
+			return refuse("the table %s is gone, but %s says that it was loaded: restore it, or %s", t.Name, ledgerName, rebuildAdvice)
 		}
-		if s.CheckOutput != nil {
-			if err := s.CheckOutput(u.output); err != nil {
-				return &RefusalError{err.Error()}
-			}
+	}
+	if err := s.checkHistory(t); err != nil || have == nil {
+		return err
+	}
+	t.target, err = fit(shard.Dialect, t.Table, have)
+	if unfit, ok := errors.AsType[*unfitError](err); ok && rebuild != nil && changed {
+		if rebuild.Window == value.Always {
+			t.remake, err = []string{"DROP TABLE " + dialect.Qualified(shard, have)}, nil
+		} else if unfit.additions != nil {
+			t.remake, err = unfit.additions, nil
 		}
+	}
+	return err
+}
+
+// checkHistory refuses a table that is ahead of the Series, or too far behind it.
+func (s *Shards) checkHistory(t *shardTable) error {
+	if number, id := t.newest(); s.Made != nil && number > 0 {
+		if made, err := s.Made(number, id); err != nil {
+			return err
+		} else if !made {
+			return refuse("it holds a batch %d that %s has no record of, so lines would count twice: the state was lost or is an old copy. "+
+				"Restore it, or start over with a new state and empty databases", number, s.job.State)
+		}
+	}
+	lineage, known := s.Series.Tables[t.Name]
+	if first := t.through(lineage.Since) + 1; known && first <= s.Series.Expired && s.needs(t, first) {
+		return refuse("the table %s lacks the batches from %d to %d, which have expired: restore a newer backup, or run `logmill run` with --rebuild all. "+
+			"A longer `keep` would spare this", t.Name, first, s.Series.Expired)
 	}
 	return nil
 }
 
-// Lacks returns the tables of an output that the shard has yet to get.
-func (found *Inspection) Lacks(o Output) (tables []*jobspec.Table) {
-	for i := range found.job.Tables {
-		table := &found.job.Tables[i]
-		if _, held := o.Tables[table.Name]; held && !found.ledger[unit{found.job.Name, o.ID, table.Name, found.shard}].complete() {
-			tables = append(tables, table)
+// needs reports whether a table has yet to get a batch of the Series.
+func (s *Shards) needs(t *shardTable, batch int) bool {
+	lineage := s.Series.Tables[t.Name]
+	return batch >= lineage.Since && batch <= lineage.Last && batch > t.mark && !t.batches[batch].complete() &&
+		!slices.ContainsFunc(s.Series.Rebuilds, func(r output.Rebuild) bool { return r.Supersedes(batch, t.Name, t.shard) })
+}
+
+// Lacks lists the batches that a shard had yet to get when it was last looked at. If that failed, it may lack any
+// that are not settled.
+func (s *Shards) Lacks(shard *Shard) (batches []int) {
+	from := s.Series.Settled
+	if shard.seen != nil {
+		from = s.Series.Last
+		for _, t := range shard.seen.tables {
+			from = min(from, t.through(s.Series.Tables[t.Name].Since))
 		}
 	}
-	return tables
+	for batch := max(from, s.Series.Expired) + 1; batch <= s.Series.Last; batch++ {
+		if shard.seen == nil || slices.ContainsFunc(shard.seen.tables, func(t *shardTable) bool { return s.needs(t, batch) }) {
+			batches = append(batches, batch)
+		}
+	}
+	return batches
+}
+
+// Pending lists the batches that any shard Lacks.
+func (s *Shards) Pending() []int {
+	var batches []int
+	for _, shard := range s.all {
+		batches = append(batches, s.Lacks(shard)...)
+	}
+	slices.Sort(batches)
+	return slices.Compact(batches)
+}
+
+// Rows returns how many rows of a batch the shard has committed, or nil if its ledger no longer says.
+func (found *Inspection) Rows(batch int) *int64 {
+	var rows int64
+	for _, t := range found.tables {
+		if rows += t.batches[batch].rows; batch <= t.mark {
+			return nil
+		}
+	}
+	return &rows
+}
+
+// Survey inspects each chosen shard.
+func (s *Shards) Survey(ctx context.Context) ([]*Inspection, []error) {
+	found := make([]*Inspection, len(s.Chosen))
+	return found, s.Each(ctx, func(i int, shard *Shard) (err error) {
+		found[i], err = s.Inspect(ctx, shard)
+		return err
+	})
 }
 
 // vetTime is how long a silent shard may delay the others.
@@ -103,33 +183,28 @@ const vetTime = 2 * time.Second
 func (s *Shards) Vet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, vetTime)
 	defer cancel()
-	var refusals []error
-	for _, err := range s.Each(ctx, func(_ int, shard *Shard) error {
-		_, err := s.Inspect(ctx, shard)
-		return err
-	}) {
-		if _, refused := errors.AsType[*RefusalError](err); refused {
-			refusals = append(refusals, err)
-		}
-	}
-	return errors.Join(refusals...)
+	_, errs := s.Survey(ctx)
+	return errors.Join(slices.DeleteFunc(errs, func(err error) bool {
+		_, refused := errors.AsType[*RefusalError](err)
+		return !refused
+	})...)
 }
 
 // prepare inspects a shard, and makes the tables that it lacks.
-func (s *Shards) prepare(ctx context.Context, shard *Shard) (*Inspection, error) {
+func (s *Shards) prepare(ctx context.Context, shard *Shard) error {
 	found, err := s.Inspect(ctx, shard)
 	if err != nil || len(found.Missing) == 0 {
-		return found, err
+		return err
 	}
 	for _, table := range found.Missing {
 		if err := shard.With(ctx, func(session *dialect.Session) error { return createTable(ctx, shard.DB, session, table) }); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if found, err = s.Inspect(ctx, shard); err == nil && len(found.Missing) > 0 {
 		err = fmt.Errorf("the table %s was created, but cannot be seen: check the user's privileges", found.Missing[0].Name)
 	}
-	return found, err
+	return err
 }
 
 func createTable(ctx context.Context, db *database.DB, s *dialect.Session, table *dialect.Table) error {

@@ -1,26 +1,14 @@
 package load
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"logmill/internal/dialect"
 	"logmill/internal/output"
-	"logmill/internal/rowfile"
-)
-
-// A chunk has this many rows, or fewer if they would average over chunkBytes in all. The ledger counts chunks,
-// so neither number may change within a ledgerFormat.
-const (
-	chunkRows  = 50_000
-	chunkBytes = 16 << 20
 )
 
 // A Result says what a load did to one shard.
@@ -29,24 +17,57 @@ type Result struct {
 	Database string `json:"database"`
 	// Rows counts those committed by this load.
 	Rows int64 `json:"rows"`
-	// Complete counts the outputs, from the first, that the shard now has whole.
-	Complete int    `json:"-"`
-	Error    string `json:"error,omitempty"`
+	// Expired counts those that were left out for their age, and Deleted those that were there and had grown too old.
+	Expired int64  `json:"expired,omitempty"`
+	Deleted int64  `json:"deleted,omitempty"`
+	Error   string `json:"error,omitempty"`
 }
 
-// Load gives each chosen shard what it lacks of the outputs, in order. A shard that fails stops only itself.
-func (s *Shards) Load(ctx context.Context, outputs []Output) ([]Result, error) {
-	results := make([]Result, len(s.Chosen))
-	errs := s.Each(ctx, func(i int, shard *Shard) error {
-		loader := &shardLoader{Shards: s, shard: shard}
-		defer func() { results[i].Rows = loader.rows.Load() }()
-		found, err := s.prepare(ctx, shard)
-		for ; err == nil && results[i].Complete < len(outputs); results[i].Complete++ {
-			if err = loader.loadOutput(ctx, found, outputs[results[i].Complete]); err != nil {
-				break
+// CatchUp gives each chosen shard the batches that it lacks, in order. A shard that fails stops only itself.
+func (s *Shards) CatchUp(ctx context.Context, open func(batch int) (*output.Dir, error)) ([]Result, error) {
+	return s.loadEach(ctx, func(l *shardLoader) error {
+		for _, batch := range s.Lacks(l.shard) {
+			dir, err := open(batch)
+			if err == nil {
+				err = l.loadOutput(ctx, dir, func(t *shardTable) bool { return s.needs(t, batch) })
+			}
+			if err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
+	})
+}
+
+// Load gives each chosen shard what it lacks of one output.
+func (s *Shards) Load(ctx context.Context, dir *output.Dir) ([]Result, error) {
+	s.Series = output.Series{Tables: map[string]output.Lineage{}}
+	for i, t := range s.job.Tables {
+		s.Series.Tables[t.Name] = output.Lineage{Horizon: s.job.Horizon(&s.job.Tables[i], time.Now())}
+	}
+	if dir.Series != nil {
+		s.Series = *dir.Series
+	}
+	if err := s.Vet(ctx); err != nil {
+		return nil, err
+	}
+	return s.loadEach(ctx, func(l *shardLoader) error {
+		return l.loadOutput(ctx, dir, func(t *shardTable) bool { return !t.has(dir.ID) })
+	})
+}
+
+func (s *Shards) loadEach(ctx context.Context, load func(*shardLoader) error) ([]Result, error) {
+	results := make([]Result, len(s.Chosen))
+	errs := s.Each(ctx, func(i int, shard *Shard) error {
+		l := &shardLoader{Shards: s, shard: shard, result: &results[i]}
+		defer func() { results[i].Rows = l.rows.Load() }()
+		if err := s.prepare(ctx, shard); err != nil {
+			return err
+		}
+		if err := load(l); err != nil {
+			return err
+		}
+		return l.tidy(ctx)
 	})
 	for i, shard := range s.Chosen {
 		if results[i].Shard, results[i].Database = shard.Number, shard.Name; errs[i] != nil {
@@ -58,120 +79,86 @@ func (s *Shards) Load(ctx context.Context, outputs []Output) ([]Result, error) {
 
 type shardLoader struct {
 	*Shards
-	shard *Shard
-	rows  atomic.Int64
+	shard  *Shard
+	result *Result
+	rows   atomic.Int64
 }
 
-func (l *shardLoader) loadOutput(ctx context.Context, found *Inspection, o Output) error {
-	tables := found.Lacks(o)
-	if len(tables) == 0 {
-		return nil
-	}
-	dir, err := o.Open()
-	if err != nil {
-		return err
-	}
-	for _, table := range tables {
-		if o.Tables[table.Name] != l.job.Definition(table) {
-			return refuse("%s was made under another definition of %s: put that back until it is loaded, or give the table a new name", o.Path, table.Name)
-		}
-		for _, part := range dir.PartsOf(table.Name, l.shard.Number) {
-			if err := dir.Verify(part); err != nil {
+// loadOutput checks all that it is to load of an output, and then loads it.
+func (l *shardLoader) loadOutput(ctx context.Context, dir *output.Dir, wanted func(*shardTable) bool) error {
+	var chosen []int
+	for i, t := range l.shard.seen.tables {
+		if _, held := dir.Tables[t.Name]; held && wanted(t) {
+			if err := l.admit(dir, t); err != nil {
 				return err
 			}
+			chosen = append(chosen, i)
 		}
 	}
-	for _, table := range tables {
-		if err := l.loadTable(ctx, dir, found.targets[table.Name]); err != nil {
-			return fmt.Errorf("load %s: %w", table.Name, err)
+	for _, i := range chosen {
+		err := l.clearFor(ctx, dir, i)
+		if err == nil {
+			err = l.loadTable(ctx, dir, l.shard.seen.tables[i])
+		}
+		if err != nil {
+			return fmt.Errorf("load %s: %w", l.job.Tables[i].Name, err)
 		}
 	}
 	return nil
 }
 
-// loadTable cuts the merged parts into chunks, which are thus the same however many reducers and writers there are.
-func (l *shardLoader) loadTable(ctx context.Context, dir *output.Dir, t *target) error {
-	parts := dir.PartsOf(t.job.Name, l.shard.Number)
-	var rows, size int64
-	for _, part := range parts {
-		rows, size = rows+part.Rows, size+part.Bytes
+// admit refuses an output that is damaged, or would count lines twice or in the wrong way.
+func (l *shardLoader) admit(dir *output.Dir, t *shardTable) error {
+	if dir.Tables[t.Name] != t.definition {
+		return refuse("%s was made under another definition of %s: put that back until it is loaded, or %s", dir.Path, t.Name, rebuildAdvice)
 	}
-	perChunk := min(chunkRows, chunkBytes*rows/max(1, size)+1)
-	next := entry{
-		unit:   unit{l.job.Name, dir.ID, t.job.Name, l.shard.Number},
-		chunks: int(max(1, (rows+perChunk-1)/perChunk)), definition: dir.Tables[t.job.Name],
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	var chunk rowfile.Rows
-	send := func() error {
-		select {
-		case l.shard.server.writers <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
+	if series := dir.Series; series != nil {
+		switch rebuilt, held := series.Tables[t.Name].Rebuilt, t.batches[series.Last].id; {
+		case series.Last <= t.mark:
+			return refuse("%s is batch %d, and the ledger's rows for %s have expired up to batch %d, so its lines would count twice: do not load it again",
+				dir.Path, series.Last, t.Name, t.mark)
+		case held != "" && held != dir.ID:
+			return refuse("it holds %s, which has the number of %s, so lines would count twice: the job's state was lost or is an old copy. Restore it", held, dir.ID)
+		case rebuilt > 0 && rebuilt < series.Last && t.mark < rebuilt-1:
+			return refuse("%s follows batch %d, a rebuild that would delete its rows: load that first", dir.Path, rebuilt)
 		}
-		e, sent := next, chunk
-		e.rows, next.chunk, chunk = sent.Count, next.chunk+1, rowfile.Rows{}
-		group.Go(func() error {
-			defer func() { <-l.shard.server.writers }()
-			return l.loadChunk(ctx, t, e, sent)
-		})
-		return nil
 	}
-	err := dir.Scan(t.job, parts, func(row []byte) error {
-		if int64(chunk.Count) == perChunk {
-			if err := send(); err != nil {
-				return err
-			}
+	if t.target == nil && (dir.Series == nil || dir.Series.Tables[t.Name].Rebuilt != dir.Series.Last) {
+		return refuse("%s lacks columns that %s has: %s", t.Name, dir.Path, rebuildAdvice)
+	}
+	for _, part := range dir.PartsOf(t.Name, l.shard.Number) {
+		if err := dir.Verify(part); err != nil {
+			return err
 		}
-		if t.digest {
-			row = appendDigest(row, len(t.job.Keys))
-		}
-		chunk.Append(row)
-		return nil
-	})
-	if err == nil && int64(next.chunk)*perChunk+int64(chunk.Count) != rows {
-		err = fmt.Errorf("%s changed while it was being read", dir.Path)
 	}
-	if err == nil {
-		err = send()
-	}
-	return cmp.Or(group.Wait(), err)
+	return nil
 }
 
-// appendDigest appends the field of dialect.DigestColumn.
-func appendDigest(row []byte, keys int) []byte {
-	var joined []byte
-	for rest := row; keys > 0; keys-- {
-		var field []byte
-		field, rest = rowfile.CutField(rest)
-		joined = append(rowfile.AppendUnescaped(joined, field), 0)
+// transact runs work in a transaction, as one of the server's writers, until it commits or is found to have.
+func (l *shardLoader) transact(ctx context.Context, work func(*dialect.Session) error) error {
+	select {
+	case l.shard.server.writers <- struct{}{}:
+		defer func() { <-l.shard.server.writers }()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	digest := sha256.Sum256(joined[:len(joined)-1])
-	return hex.AppendEncode(append(row, '\t'), digest[:digestColumn.Width/2])
+	return l.commit(ctx, work)
 }
 
-func (l *shardLoader) loadChunk(ctx context.Context, t *target, e entry, rows rowfile.Rows) error {
+// commit is transact for a caller that is a writer already.
+func (l *shardLoader) commit(ctx context.Context, work func(*dialect.Session) error) error {
 	err := retry(ctx, l.shard.DB, func() error {
 		return l.shard.With(ctx, func(s *dialect.Session) error {
-			tx, err := begin(ctx, l.shard.DB, s, t.write)
-			if err == nil {
-				err = e.insert(ctx, l.shard.DB, s)
+			if err := s.Begin(ctx); err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = tx.write(ctx, dialect.Batch{Rows: rows, Distinct: true})
-			}
-			if err == nil {
-				err = tx.finish(ctx)
-			}
-			if err != nil {
+			if err := work(s); err != nil {
 				return err
 			}
 			return s.Commit()
 		})
 	})
-	if err == nil {
-		l.rows.Add(int64(rows.Count))
-	} else if errors.Is(err, errLoaded) {
+	if errors.Is(err, errLoaded) {
 		return nil
 	}
 	return err

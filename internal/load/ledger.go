@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,6 +30,14 @@ func ledgerTable(d dialect.Dialect) *dialect.Table {
 	}
 	return newTable(d, ledgerName, columns, columns[:5])
 }
+
+// Two kinds of row stand for no chunk, and have these in place of an output's id.
+const (
+	// markRow says that the batches up to its chunk are loaded, or are needless. Their own rows have been deleted.
+	markRow = "(mark)"
+	// sweptRow says that the table's rows before its chunk, in minutes since 1970, have been deleted.
+	sweptRow = "(swept)"
+)
 
 // A unit is all that one output has for one table of one shard.
 type unit struct {
@@ -66,14 +73,6 @@ func (e entry) insert(ctx context.Context, db *database.DB, s *dialect.Session) 
 	return err
 }
 
-// progress is what a ledger says of a unit.
-type progress struct {
-	definition     string
-	loaded, chunks int
-}
-
-func (p progress) complete() bool { return p.chunks > 0 && p.loaded == p.chunks }
-
 // checkLedgerTable returns dialect.ErrNoTable if there is none.
 func checkLedgerTable(ctx context.Context, db *database.DB, s *dialect.Session) error {
 	have, err := db.Describe(ctx, s, "", ledgerName)
@@ -91,28 +90,43 @@ func checkFormat(format int) error {
 	return nil
 }
 
-// ledgerQuery selects from the rows in which columns equal the arguments.
-func ledgerQuery(db *database.DB, selection string, columns ...string) string {
+// ledgerRows returns the FROM and WHERE clauses for the rows in which columns equal the arguments.
+func ledgerRows(db *database.DB, columns ...string) string {
 	var conditions []string
 	for i, column := range columns {
 		conditions = append(conditions, ownNames(db, column)+" = "+db.Placeholder(i+1, value.Text))
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection, ownNames(db, ledgerName), strings.Join(conditions, " AND "))
+	return fmt.Sprintf("FROM %s WHERE %s", ownNames(db, ledgerName), strings.Join(conditions, " AND "))
 }
 
-// readLedger returns what a database holds of a job's outputs, or dialect.ErrNoTable.
-func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job string) (map[unit]progress, error) {
-	if err := checkLedgerTable(ctx, db, s); err != nil {
-		return nil, err
+// ledgerQuery selects from those rows.
+func ledgerQuery(db *database.DB, selection string, columns ...string) string {
+	return "SELECT " + selection + " " + ledgerRows(db, columns...)
+}
+
+// rows returns the FROM and WHERE clauses for a unit's rows, and their arguments.
+func (u unit) rows(db *database.DB) (clauses string, args []any) {
+	return fmt.Sprintf("%s AND %s = %d", ledgerRows(db, "job", "output_id", "table_name"), ownNames(db, "shard"), u.shard), []any{u.job, u.output, u.table}
+}
+
+// checkMark returns errLoaded if a batch is at or below the mark of the unit's table. It must follow the insert of
+// a row of that batch, which succeeds again once the mark has taken the row's place.
+func (u unit) checkMark(ctx context.Context, db *database.DB, s *dialect.Session, batch int) error {
+	u.output = markRow
+	clauses, args := u.rows(db)
+	marks, err := s.Count(ctx, fmt.Sprintf("SELECT COUNT(*) %s AND %s >= %d", clauses, ownNames(db, "chunk"), batch), args...)
+	if err == nil && marks > 0 {
+		return errLoaded
 	}
-	group := ownNames(db, "output_id", "table_name", "shard", "definition", "chunks", "format")
-	units := map[unit]progress{}
-	return units, s.Each(ctx, func(rows *sql.Rows) error {
-		u, p, format := unit{job: job}, progress{}, 0
-		if err := rows.Scan(&u.output, &u.table, &u.shard, &p.definition, &p.chunks, &format, &p.loaded); err != nil {
-			return err
-		}
-		units[u] = p
-		return checkFormat(format)
-	}, ledgerQuery(db, group+", COUNT(*)", "job")+" GROUP BY "+group, job)
+	return err
+}
+
+// advance inserts a markRow or a sweptRow in place of the lower ones.
+func (e entry) advance(ctx context.Context, db *database.DB, s *dialect.Session) error {
+	if err := e.insert(ctx, db, s); err != nil {
+		return err
+	}
+	clauses, args := e.unit.rows(db)
+	_, err := s.Exec(ctx, fmt.Sprintf("DELETE %s AND %s < %d", clauses, ownNames(db, "chunk"), e.chunk), args...)
+	return err
 }

@@ -69,9 +69,16 @@ func (e *RefusalError) Error() string { return e.Reason }
 
 func refuse(format string, args ...any) error { return &RefusalError{fmt.Sprintf(format, args...)} }
 
+// An unfitError refuses a table. If it only lacks measures, additions holds the statements that add them.
+type unfitError struct {
+	error
+	additions []string
+}
+
+func (e *unfitError) Unwrap() error { return e.error }
+
 // A target is a table that exists and has been found fit for a job's rows.
 type target struct {
-	job *jobspec.Table
 	// write is an Upsert.
 	write dialect.Write
 	// digest says that rows need a digestColumn at their end.
@@ -101,10 +108,15 @@ func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, err
 			mismatches[i].Column.Name = cmp.Or(c.Name, d.Fold(m.Column.Name))
 			reasons.WriteString("\n  - " + m.Why)
 		}
-		return nil, refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, strings.TrimSpace(d.Mend(have, want, mismatches)))
+		mend := strings.TrimSpace(d.Mend(have, want, mismatches))
+		unfit := &unfitError{error: refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, mend)}
+		if !slices.ContainsFunc(mismatches, func(m dialect.Mismatch) bool { return m.Flaw != dialect.MissingColumn }) {
+			unfit.additions = strings.Split(strings.TrimSuffix(mend, ";"), ";\n")
+		}
+		return nil, unfit
 	}
 	index := have.Unique[slices.IndexFunc(have.Unique, hasKey)]
-	return &target{job: t, digest: digest, write: upsertOf(t, have, columns, index)}, nil
+	return &target{digest: digest, write: upsertOf(t, have, columns, index)}, nil
 }
 
 var merges = map[aggregate.Op]dialect.Merge{aggregate.Sum: dialect.Add, aggregate.Min: dialect.Least, aggregate.Max: dialect.Greatest}

@@ -13,6 +13,7 @@ import (
 	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
+	"logmill/internal/output"
 	"logmill/internal/storage"
 )
 
@@ -22,8 +23,10 @@ type Shards struct {
 	all []*Shard
 	// Chosen are the ones to work on: at first, all.
 	Chosen []*Shard
-	// CheckOutput, if set, vets the id of each output that a ledger has.
-	CheckOutput func(id string) error
+	// Series says which batches they should hold.
+	Series output.Series
+	// Made, if set, reports whether the job's state made the latest batch that a ledger has. Its id may be unknown, and empty.
+	Made func(batch int, id string) (bool, error)
 }
 
 // A Shard is one of them.
@@ -31,6 +34,8 @@ type Shard struct {
 	*database.DB
 	Number int
 	server *server
+	// seen is its last Inspection, if that succeeded, with what has been loaded since.
+	seen *Inspection
 }
 
 // A server limits the work on the shards that share it.
@@ -38,7 +43,7 @@ type server struct {
 	shards, writers chan struct{}
 
 	mu   sync.Mutex
-	down error // the failure to connect that spares its other shards the wait
+	down error // the silence that spares later work the wait, until the server answers again
 }
 
 // Access says how far Open goes towards connecting.
@@ -136,20 +141,16 @@ func (e *ShardError) Temporary() bool { return e.Shard.Transient(e.Err) }
 func (s *Shards) Each(ctx context.Context, work func(i int, shard *Shard) error) []error {
 	errs := make([]error, len(s.Chosen))
 	var group sync.WaitGroup
-	for _, shard := range s.Chosen {
-		shard.server.down = nil
-	}
 	for i, shard := range s.Chosen {
 		group.Go(func() {
 			shard.server.shards <- struct{}{}
 			defer func() { <-shard.server.shards }()
 			defer shard.Release()
-			err := cmp.Or(ctx.Err(), shard.server.outage(nil))
-			if err == nil {
-				err = work(i, shard)
-			}
-			if _, connecting := errors.AsType[*database.ConnectError](err); connecting && errors.Is(err, context.DeadlineExceeded) {
-				_ = shard.server.outage(err)
+			err := cmp.Or(ctx.Err(), shard.server.outage())
+			if err != nil {
+				shard.seen = nil
+			} else if err = work(i, shard); silent(err) && ctx.Err() == nil {
+				shard.watch(ctx, err)
 			}
 			if err != nil {
 				errs[i] = &ShardError{shard, err}
@@ -160,12 +161,34 @@ func (s *Shards) Each(ctx context.Context, work func(i int, shard *Shard) error)
 	return errs
 }
 
-// outage records a failure to connect, if it is given one, and returns the first.
-func (s *server) outage(err error) error {
+func silent(err error) bool {
+	_, connecting := errors.AsType[*database.ConnectError](err)
+	return connecting && errors.Is(err, context.DeadlineExceeded)
+}
+
+func (s *server) outage() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down = cmp.Or(s.down, err)
 	return s.down
+}
+
+// watch marks the shard's server as down, and tries it in the background until it answers.
+func (shard *Shard) watch(ctx context.Context, err error) {
+	server := shard.server
+	server.mu.Lock()
+	defer server.mu.Unlock()
+	if server.down != nil {
+		return
+	}
+	server.down = err
+	go func() {
+		for silent(err) && ctx.Err() == nil {
+			err = shard.With(ctx, func(*dialect.Session) error { return nil })
+		}
+		server.mu.Lock()
+		defer server.mu.Unlock()
+		server.down = nil
+	}()
 }
 
 // retry repeats work that a deadlock or a lost connection stopped. The work must be safe to repeat.

@@ -25,11 +25,16 @@ type transaction struct {
 }
 
 // begin opens a transaction. The caller commits it, after finish, through the Session.
-func begin(ctx context.Context, db *database.DB, s *dialect.Session, plan dialect.Write) (t *transaction, err error) {
-	t = &transaction{db: db, session: s, plan: plan}
+func begin(ctx context.Context, db *database.DB, s *dialect.Session, plan dialect.Write) (*transaction, error) {
 	if err := s.Begin(ctx); err != nil {
 		return nil, err
 	}
+	return join(ctx, db, s, plan)
+}
+
+// join is begin within a transaction that is open.
+func join(ctx context.Context, db *database.DB, s *dialect.Session, plan dialect.Write) (t *transaction, err error) {
+	t = &transaction{db: db, session: s, plan: plan}
 	if t.writer, err = db.Prepare(ctx, s, &t.plan); err != nil {
 		return nil, err
 	}

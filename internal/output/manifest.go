@@ -43,6 +43,8 @@ type Manifest struct {
 	Tables   map[string]string `json:"tables"`
 	Reducers int               `json:"reducers"`
 	Parts    []Part            `json:"parts"`
+	// Series is set for a batch of `logmill run`, which is its Last.
+	Series *Series `json:"series,omitempty"`
 }
 
 // A Part is a file of rows.

@@ -108,6 +108,11 @@ func (r *hadoopRun) makeDirs() (err error) {
 }
 
 func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
+	windows, badWindows := json.Marshal(r.Windows)
+	tags, badTags := oozieProperties()
+	if err := cmp.Or(badWindows, badTags); err != nil {
+		return Submission{}, err
+	}
 	s := Submission{
 		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"), links: r.local,
 		Inputs: []string{storage.Join(r.shared, "ranges")}, Output: r.written,
@@ -121,7 +126,8 @@ func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
 			// Hadoop would judge a mapper's progress by its list, which it reads at once.
 			"mapreduce.map.speculative=false",
 			"mapreduce.fileoutputcommitter.marksuccessfuljobs=false",
-		}, tokenProperties(ranges), r.Properties),
+			streaming.WindowsProperty + "=" + string(windows),
+		}, tokenProperties(ranges), tags, r.Properties),
 	}
 	list, err := r.listRanges(ranges)
 	if err != nil {
@@ -147,6 +153,16 @@ func tokenProperties(ranges []input.Range) (properties []string) {
 	return properties
 }
 
+// oozieProperties tag a job that an Oozie action starts, so that killing the action kills it too.
+func oozieProperties() ([]string, error) {
+	action, file := storage.Properties{}, os.Getenv("OOZIE_ACTION_CONF_XML")
+	if file == "" {
+		return nil, nil
+	}
+	err := action.ReadXML(file)
+	return []string{"mapreduce.job.tags=" + action["oozie.child.mapreduce.job.tags"]}, err
+}
+
 // listRanges returns a line for each mapper, dealing them equal runs of the input.
 func (r *hadoopRun) listRanges(ranges []input.Range) ([]byte, error) {
 	weight := totalBytes(ranges) + int64(len(ranges))*fileCost
@@ -160,7 +176,7 @@ func (r *hadoopRun) listRanges(ranges []input.Range) ([]byte, error) {
 		before := dealt
 		dealt += piece.Bytes() + fileCost
 		full := dealt*mappers/weight > before*mappers/weight
-		if piece.End != input.ToEnd && !full {
+		if i+1 < len(pieces) && pieces[i+1].Cut && !full {
 			continue
 		}
 		piece.Start, piece.Cut, joined = pieces[joined].Start, pieces[joined].Cut, i+1

@@ -81,7 +81,7 @@ func (r *localRun) mapPieces(ctx context.Context, worker int, sorter *extsort.So
 	rejects := output.NewRejectWriter(r.tree, worker)
 	defer func() { err = cmp.Or(err, rejects.Close()) }()
 	config := task.MapConfig{
-		Reducers: r.Reducers, Memory: r.Memory / r.Workers / 2, Digest: r.ID == "",
+		Reducers: r.Reducers, Memory: r.Memory / r.Workers / 2, Digest: r.ID == "", Windows: r.Windows,
 		Emit: sorter.Add, Reject: rejects.Write, Progress: r.Progress,
 	}
 	if config.Progress == nil {

@@ -17,6 +17,7 @@ import (
 	"logmill/internal/output"
 	"logmill/internal/storage"
 	"logmill/internal/task"
+	"logmill/internal/value"
 )
 
 // An Engine runs the map and reduce tasks.
@@ -36,6 +37,9 @@ type Work struct {
 	Dir    string
 	// ID names the output. If it is empty, a digest of the input does.
 	ID string
+	// Series is set for a batch. Windows, if set, gives for each table the times of the events that it takes.
+	Series  *output.Series
+	Windows []value.Window
 }
 
 // A Result says what was read and written.
@@ -67,7 +71,7 @@ func Aggregate(ctx context.Context, engine Engine, work Work) (*Result, error) {
 	for {
 		pieces, manifest, err := engine.run(ctx, work)
 		if err == nil && result.judge(&work, pieces) {
-			result.Manifest = manifest
+			result.Manifest, result.Manifest.Series = manifest, work.Series
 			if result.Manifest.ID = work.ID; work.ID == "" {
 				result.Manifest.ID = inputDigest(work.Ranges, result.Reports)
 			}

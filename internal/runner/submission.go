@@ -87,8 +87,8 @@ var unshippable = regexp.MustCompile(`[\s"#%,<>?\[\\\]^{|}*` + "`]")
 
 // files returns the list of what every task needs.
 func (s Submission) files() (string, error) {
-	mapper, noMapper := findProgram("mapper")
-	reducer, noReducer := findProgram("reducer")
+	mapper, noMapper := FindProgram("mapper")
+	reducer, noReducer := FindProgram("reducer")
 	if err := cmp.Or(noMapper, noReducer); err != nil {
 		return "", err
 	}
@@ -116,15 +116,20 @@ func hadoopPath(path string) string {
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
+// ShellWord quotes text for a POSIX shell, if it needs it.
+func ShellWord(text string) string {
+	if shellSafe.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
 // Command returns the Submission as a line for a POSIX shell.
 func (s Submission) Command() (string, error) {
 	args, err := s.Args()
 	line := "hadoop"
 	for _, arg := range args {
-		if !shellSafe.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		line += " " + arg
+		line += " " + ShellWord(arg)
 	}
 	return line, err
 }
@@ -143,8 +148,8 @@ func streamingJar() (string, error) {
 	return "", errors.New("found no Hadoop Streaming jar: set HADOOP_STREAMING_JAR to it, or HADOOP_HOME to the installation")
 }
 
-// findProgram looks beside this program, and then on PATH.
-func findProgram(name string) (string, error) {
+// FindProgram looks for one of logmill's beside this program, and then on PATH.
+func FindProgram(name string) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
 			return beside, nil

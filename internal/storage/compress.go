@@ -133,7 +133,8 @@ func (c *Content) Seekable() bool {
 	return ok && !c.Compressed
 }
 
-// Advance moves from the offset that has been reached to a later one. It returns io.EOF if the content is shorter.
+// Advance moves from the offset that has been reached to a later one or, if it is Seekable, to any.
+// It returns io.EOF if the content is shorter.
 func (c *Content) Advance(from, to int64) error {
 	seeker, ok := c.file.(io.Seeker)
 	if !ok || c.Compressed || from == to {

@@ -19,6 +19,14 @@ type File struct {
 	Inode    uint64 `json:"inode,omitempty"`
 }
 
+// FileOf returns the File that Stat described.
+func FileOf(name string, info fs.FileInfo) File {
+	return File{name, info.Size(), info.ModTime().UnixNano(), inode(info)}
+}
+
+// ByPath orders files.
+func ByPath(a, b File) int { return strings.Compare(a.Path, b.Path) }
+
 // A Filter says what Find passes over.
 type Filter struct {
 	// Hidden judges the name of each file or directory that was found rather than named.
@@ -36,9 +44,13 @@ type NestedError struct{ Path string }
 
 func (e *NestedError) Error() string { return e.Path + " is a directory" }
 
+// IsGlob reports whether a path holds a wildcard.
+func IsGlob(name string) bool { return globCharacter.MatchString(locate(name).path) }
+
 // Find lists the files that paths name, each once, in order. A path is a file, a directory, read recursively,
 // or a glob. A glob may match nothing; any other path must exist.
 func (f *FS) Find(paths []string, filter Filter) ([]File, error) {
+	filter.Except = slices.DeleteFunc(slices.Clone(filter.Except), func(dir string) bool { return dir == "" })
 	finder := &finder{fs: f, Filter: filter, seen: map[string]bool{}}
 	for _, dir := range filter.Except {
 		finder.seen[realPath(dir)] = true
@@ -54,7 +66,7 @@ func (f *FS) Find(paths []string, filter Filter) ([]File, error) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(finder.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(finder.files, ByPath)
 	return finder.files, nil
 }
 
@@ -82,7 +94,7 @@ func (f *finder) addPath(name string) error {
 		return fmt.Errorf("%s is not a regular file: save its content to one", name)
 	case err == nil:
 		return f.add(name, realPath(name), info)
-	case !globCharacter.MatchString(locate(name).path):
+	case !IsGlob(name):
 		return err
 	}
 	at := locate(name)
@@ -139,7 +151,7 @@ func (f *finder) add(name, resolved string, info fs.FileInfo) error {
 	}
 	f.seen[resolved] = true
 	if info.Mode().IsRegular() {
-		f.files = append(f.files, File{name, info.Size(), info.ModTime().UnixNano(), inode(info)})
+		f.files = append(f.files, FileOf(name, info))
 	}
 	if !info.IsDir() {
 		return nil

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/user"
 	"path"
+	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -62,6 +64,9 @@ func dialHDFS(conf hadoopconf.HadoopConf, root string, java volume) (volume, err
 // UnreachableError reports a file system that is down.
 type UnreachableError struct{ error }
 
+// outage matches the failures of a cluster that is down or starting. Neither client gives them a type.
+var outage = regexp.MustCompile(`no available namenodes|(?i:connection (refused|reset))|broken pipe|i/o timeout|EOF$|SafeModeException|safe mode|RetriableException`)
+
 // Temporary says that trying again may succeed.
 func (*UnreachableError) Temporary() bool { return true }
 
@@ -99,6 +104,22 @@ func (v hdfsVolume) Open(name string) (io.ReadCloser, error) {
 		return v.java.Open(name)
 	}
 	return v.Client.Open(name)
+}
+
+// BeingWritten peeks at what the client learns from the NameNode on its first read, and tells nobody.
+func (v hdfsVolume) BeingWritten(name string) (bool, error) {
+	if info, err := v.Stat(name); err == nil && needsJava(info) {
+		return v.java.BeingWritten(name)
+	}
+	file, err := v.Client.Open(name)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	if _, err := file.Read(make([]byte, 1)); err != nil && !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	return reflect.ValueOf(file).Elem().FieldByName("underConstruction").Bool(), nil
 }
 
 func (v hdfsVolume) Create(name string) (io.WriteCloser, error) {

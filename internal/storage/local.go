@@ -20,6 +20,7 @@ func (local) MkdirAll(name string) error              { return os.MkdirAll(name,
 func (local) RemoveAll(name string) error             { return os.RemoveAll(name) }
 func (local) Rename(from, to string) error            { return os.Rename(from, to) }
 func (local) Native(string) bool                      { return true }
+func (local) BeingWritten(string) (bool, error)       { return false, nil }
 
 func (local) Create(name string) (io.WriteCloser, error) {
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -36,11 +37,12 @@ func (local) ReadDir(name string) ([]fs.FileInfo, error) {
 
 func syncTree(root string) error {
 	return filepath.WalkDir(root, func(name string, _ fs.DirEntry, err error) error {
-		return cmp.Or(err, syncFile(name))
+		return cmp.Or(err, Sync(name))
 	})
 }
 
-func syncFile(name string) error {
+// Sync writes a local file, or the names in a directory, to the disk.
+func Sync(name string) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err

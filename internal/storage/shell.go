@@ -100,6 +100,9 @@ func (s *shell) run(name string, args ...string) error {
 func (s *shell) MkdirAll(name string) error { return s.run(name, "-mkdir", "-p", s.root+name) }
 func (s *shell) Native(string) bool         { return false }
 
+// BeingWritten cannot be asked of `hadoop fs`.
+func (s *shell) BeingWritten(string) (bool, error) { return false, nil }
+
 // Rename works round -mv, which replaces no file, and moves into a directory that exists.
 func (s *shell) Rename(from, to string) error {
 	if info, err := s.Stat(to); err == nil && !info.IsDir() {

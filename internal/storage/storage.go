@@ -6,7 +6,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -30,6 +29,8 @@ type volume interface {
 	// Rename replaces a file, but not a directory that holds anything.
 	Rename(from, to string) error
 	RemoveAll(name string) error
+	// BeingWritten reports whether a file is open for writing, where its readers would then see it cut at any byte.
+	BeingWritten(name string) (bool, error)
 	// Native reports whether files in a directory that exists can be written without a Java process each.
 	Native(dir string) bool
 }
@@ -53,6 +54,9 @@ func on[T any](f *FS, name string, operation func(v volume, path string) (T, err
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && strings.HasPrefix(failed.Path, "/") {
 		failed.Path = at.root + failed.Path
+	}
+	if err != nil && at.root != "" && outage.MatchString(err.Error()) {
+		err = &UnreachableError{err}
 	}
 	return result, err
 }
@@ -97,6 +101,9 @@ func (f *FS) ReadDir(name string) ([]fs.FileInfo, error) { return on(f, name, vo
 // Open returns a reader, which is also an io.Seeker where seeking is cheap.
 func (f *FS) Open(name string) (io.ReadCloser, error) { return on(f, name, volume.Open) }
 
+// BeingWritten reports whether a file on HDFS is open for writing.
+func (f *FS) BeingWritten(name string) (bool, error) { return on(f, name, volume.BeingWritten) }
+
 // Create makes a file that does not exist yet, and the directories above it.
 func (f *FS) Create(name string) (io.WriteCloser, error) {
 	return on(f, name, func(v volume, name string) (io.WriteCloser, error) {
@@ -138,19 +145,6 @@ func (f *FS) WriteFile(name string, data []byte) error {
 	return cmp.Or(err, w.Close())
 }
 
-// ReplaceFile writes a small file so that readers, even after a crash, see the old content or the new.
-func (f *FS) ReplaceFile(name string, data []byte) error {
-	draft := Join(Dir(name), "."+rand.Text()+".tmp")
-	err := f.WriteFile(draft, data)
-	if err == nil {
-		err = f.Publish(draft, name)
-	}
-	if err != nil {
-		return errors.Join(err, f.RemoveAll(draft))
-	}
-	return nil
-}
-
 // Publish is Rename for what must outlast a power cut. On HDFS, replication sees to that.
 func (f *FS) Publish(from, to string) error {
 	if !IsLocal(from) {
@@ -159,5 +153,5 @@ func (f *FS) Publish(from, to string) error {
 	if err := syncTree(from); err != nil {
 		return err
 	}
-	return cmp.Or(f.Rename(from, to), syncFile(Dir(to)), syncFile(Dir(Dir(to))))
+	return cmp.Or(f.Rename(from, to), Sync(Dir(to)), Sync(Dir(Dir(to))))
 }

@@ -25,6 +25,8 @@ const (
 	InputProperty = "logmill.input"
 	// ErrorsProperty names a directory in which a failing attempt leaves its error.
 	ErrorsProperty = "logmill.errors"
+	// WindowsProperty gives, as JSON, the times of the events that each table takes.
+	WindowsProperty = "logmill.windows"
 	// MemoryProperty is the MiB that a task may use beside its JVM.
 	MemoryProperty = "logmill.task.memory.mb"
 )

@@ -13,6 +13,7 @@ import (
 	"logmill/internal/input"
 	"logmill/internal/output"
 	"logmill/internal/task"
+	"logmill/internal/value"
 )
 
 // Map reads lines, or a list of ranges, and writes the frames of the shuffle.
@@ -25,9 +26,13 @@ func (a *Attempt) Map(ctx context.Context) error {
 	if a.tree != nil {
 		rejects = output.NewRejectWriter(a.tree, a.task)
 	}
+	var windows []value.Window
+	if err := json.Unmarshal([]byte(cmp.Or(property(WindowsProperty), "null")), &windows); err != nil {
+		return fmt.Errorf("read %s: %w", WindowsProperty, err)
+	}
 	ranges := property(InputProperty) == "ranges"
 	mapper := task.NewMapper(ctx, a.job, task.MapConfig{
-		Reducers: a.reducers, Memory: a.memory / 2, Digest: ranges, Reject: rejects.Write,
+		Reducers: a.reducers, Memory: a.memory / 2, Windows: windows, Digest: ranges, Reject: rejects.Write,
 		Progress: func(n int) { a.work.Add(int64(n)) },
 		Emit: func(key, states []byte) error {
 			_, err := frames.Write(frame.Append(frames.AvailableBuffer(), key, states))

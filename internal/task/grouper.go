@@ -14,6 +14,7 @@ import (
 type grouper struct {
 	table    *jobspec.Table
 	where    expr.ConditionFunc
+	window   value.Window
 	keys     []keyFunc
 	measures []expr.NumberFunc // nil for one that counts every line
 	values   []int64
@@ -27,7 +28,7 @@ type keyFunc struct {
 }
 
 func newGrouper(t *jobspec.Table) *grouper {
-	g := &grouper{table: t, where: bindCondition(t.Where), groups: aggregate.NewTable(t.Ops())}
+	g := &grouper{table: t, where: bindCondition(t.Where), window: value.Always, groups: aggregate.NewTable(t.Ops())}
 	for _, key := range t.Keys {
 		if key.Type.Kind == value.Text {
 			g.keys = append(g.keys, keyFunc{text: key.Expr.Text()})

@@ -23,6 +23,8 @@ type MapConfig struct {
 	Reducers int
 	// Memory is the size at which the groups are emitted and forgotten.
 	Memory int
+	// Windows, if set, gives for each table the times of the events that it takes.
+	Windows []value.Window
 	// Digest asks for the Sum of each Range.
 	Digest bool
 	// Emit takes a shuffle key and its states, which it must not keep.
@@ -56,11 +58,13 @@ func NewMapper(ctx context.Context, job *jobspec.Job, config MapConfig) *Mapper 
 		job: job, config: config, parser: job.Input.Format.NewParser(job.Input.Slots, job.Zone),
 		where: bindCondition(job.Where), time: new(int64), router: newRouter(job, config.Reducers), codec: aggregate.NewCodec(),
 	}
-	if field, ok := job.Input.Format.Fields()["time"]; ok && field.Type.Kind == value.Timestamp {
+	if field, ok := job.Input.Format.Fields()[job.Input.Time]; ok {
 		m.time = &m.parser.Record.Number[field.Slot]
 	}
 	for i := range job.Tables {
-		m.tables = append(m.tables, newGrouper(&job.Tables[i]))
+		if m.tables = append(m.tables, newGrouper(&job.Tables[i])); config.Windows != nil {
+			m.tables[i].window = config.Windows[i]
+		}
 	}
 	m.lines.Line = m.line
 	m.lines.Block = func(n int) error {
@@ -98,13 +102,13 @@ func (m *Mapper) ReadStream(stream io.Reader, path string) (Report, error) {
 }
 
 func (m *Mapper) begin(path string, offsets bool) {
-	m.path, m.offsets, m.report = path, offsets, Report{Earliest: math.MaxInt64, Latest: math.MinInt64}
+	m.path, m.offsets, m.report = path, offsets, Report{Events: value.Window{From: math.MaxInt64, To: math.MinInt64}}
 }
 
 func (m *Mapper) end() Report {
 	r := m.report
-	if r.Filtered = r.Lines - r.Accepted - r.Rejected; r.Accepted == 0 {
-		r.Earliest, r.Latest = 0, 0
+	if r.Filtered = r.Lines - r.Accepted - r.Rejected; r.Events.Empty() {
+		r.Events = value.Window{}
 	}
 	return r
 }
@@ -127,23 +131,25 @@ func (m *Mapper) line(line []byte, offset int64) {
 		m.reject(line, offset, m.parser.Reason())
 		return
 	}
-	record := &m.parser.Record
+	record, at := &m.parser.Record, *m.time
+	m.report.Events = value.Window{From: min(m.report.Events.From, at), To: max(m.report.Events.To, at+1)}
 	if m.where != nil && !m.where(record) {
 		return
 	}
-	accepted := false
+	var accepted, expired int64
 	for _, table := range m.tables {
-		if table.where == nil || table.where(record) {
-			accepted = true
+		switch {
+		case table.where != nil && !table.where(record):
+		case at < table.window.From:
+			expired = 1
+		case at < table.window.To:
+			accepted = 1
 			if err := table.add(record); err != nil {
 				m.err = cmp.Or(m.err, err)
 			}
 		}
 	}
-	if accepted {
-		m.report.Accepted++
-		m.report.Earliest, m.report.Latest = min(m.report.Earliest, *m.time), max(m.report.Latest, *m.time)
-	}
+	m.report.Accepted, m.report.Expired = m.report.Accepted+accepted, m.report.Expired+expired
 }
 
 func (m *Mapper) reject(line []byte, offset int64, reason string) {

@@ -5,6 +5,7 @@ import (
 
 	"logmill/internal/input"
 	"logmill/internal/jobspec"
+	"logmill/internal/value"
 )
 
 // Counts accounts for lines: each is accepted, filtered or rejected.
@@ -13,6 +14,8 @@ type Counts struct {
 	Accepted int64 `json:"accepted"`
 	Filtered int64 `json:"filtered"`
 	Rejected int64 `json:"rejected"`
+	// Expired counts the lines that came too late for some table. They are among the accepted or the filtered.
+	Expired int64 `json:"expired"`
 }
 
 // Add adds other Counts.
@@ -21,6 +24,7 @@ func (c *Counts) Add(other Counts) {
 	c.Accepted += other.Accepted
 	c.Filtered += other.Filtered
 	c.Rejected += other.Rejected
+	c.Expired += other.Expired
 }
 
 // A Report says what came of reading a file, or a piece of one.
@@ -31,10 +35,9 @@ type Report struct {
 	Blank int64 `json:"blank"`
 	// End is the offset that was reached.
 	End int64 `json:"end"`
-	// Earliest and Latest bound the accepted events, in microseconds since 1970. Both are 0 if there is none with a time.
-	Earliest int64     `json:"earliest"`
-	Latest   int64     `json:"latest"`
-	Sum      input.Sum `json:"sum"`
+	// Events holds the time of every line that parsed.
+	Events value.Window `json:"events"`
+	Sum    input.Sum    `json:"sum"`
 	// Samples holds the starts of the first few rejected lines, and Reason says what was wrong with the first.
 	Samples [][]byte `json:"samples,omitempty"`
 	Reason  string   `json:"reason,omitempty"`
@@ -52,12 +55,7 @@ const (
 
 // Add merges the Report of a later piece of the same file.
 func (r *Report) Add(piece Report) {
-	if piece.Accepted > 0 {
-		if r.Accepted == 0 {
-			r.Earliest, r.Latest = piece.Earliest, piece.Latest
-		}
-		r.Earliest, r.Latest = min(r.Earliest, piece.Earliest), max(r.Latest, piece.Latest)
-	}
+	r.Events = r.Events.Join(piece.Events)
 	r.Counts.Add(piece.Counts)
 	r.Blank += piece.Blank
 	r.End = max(r.End, piece.End)

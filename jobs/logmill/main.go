@@ -38,9 +38,31 @@ var (
 var commands = []*cli.Command{
 	{
 		Name: "run", ArgsUsage: "JOB", Usage: "aggregate new input and load every shard",
-		Flags: slices.Concat(engineFlags, []cli.Flag{&cli.BoolFlag{Name: "no-load", Usage: "stop before loading, and list the pending batches"}}),
+		Flags: slices.Concat(engineFlags, []cli.Flag{
+			&cli.StringFlag{Name: "every", Usage: "run again each `INTERVAL`, such as 5s, until interrupted"},
+			&cli.StringFlag{Name: "rebuild", Usage: "first read `FROM..TO` again, or all, and replace its rows"},
+			&cli.BoolFlag{Name: "no-load", Usage: "stop before loading, and list the pending batches"},
+			&cli.BoolFlag{Name: "by-shard", Usage: "list them for each shard"},
+		}),
 		Action: onJob(func(c *cli.Context, job *command.Command) error {
-			return job.Run(c.Context, engine(c), c.Bool("no-load"))
+			return job.Run(c.Context, command.RunOptions{
+				Engine: engine(c), NoLoad: c.Bool("no-load"), ByShard: c.Bool("by-shard"), Every: c.String("every"), Rebuild: c.String("rebuild"),
+			})
+		}),
+	},
+	{
+		Name: "status", ArgsUsage: "JOB", Usage: "show the recent batches, and what is pending and why",
+		Flags:  []cli.Flag{jsonFlag, &cli.BoolFlag{Name: "prometheus", Usage: "print it in Prometheus's text format"}},
+		Action: onJob(func(c *cli.Context, job *command.Command) error { return job.Status(c.Context, c.Bool("prometheus")) }),
+	},
+	{
+		Name: "collect", ArgsUsage: "JOB", Usage: "take lines from standard input, TCP or HTTP into the job's input",
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "listen", Usage: "listen on `URL`, such as tcp://:5140, instead of the job's; may be repeated"},
+			&cli.BoolFlag{Name: "stdin", Usage: "read only standard input, and stop when it ends"},
+		},
+		Action: onJob(func(c *cli.Context, job *command.Command) error {
+			return job.Collect(c.Context, c.StringSlice("listen"), c.Bool("stdin"))
 		}),
 	},
 	{
@@ -71,6 +93,17 @@ var commands = []*cli.Command{
 		Name: "schema", ArgsUsage: "JOB", Usage: "print the statements that create the tables, without connecting",
 		Flags:  []cli.Flag{&cli.IntSliceFlag{Name: "shard", Usage: "print only those of shard `N`"}},
 		Action: onJob(func(c *cli.Context, job *command.Command) error { return job.Schema(c.IntSlice("shard")) }),
+	},
+	{
+		Name: "oozie", ArgsUsage: "JOB DIR", Usage: "write an Oozie application that runs the job",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "every", Value: "5m", Usage: "run each `INTERVAL`, in whole minutes"},
+			&cli.StringFlag{Name: "engine", Value: "hadoop", Usage: "aggregate in a job of its own or within the action: `hadoop` or local"},
+			propertyFlag,
+		},
+		Action: onJob(func(c *cli.Context, job *command.Command) error {
+			return job.Oozie(c.Args().Get(1), engine(c), c.String("every"))
+		}),
 	},
 	{
 		Name: "hadoop-command", ArgsUsage: "JOB", Usage: "print the plain `hadoop jar` line",

@@ -59,7 +59,7 @@ func manyLines(count int) string {
 	return lines.String()
 }
 
-func (r rig) aggregate(lines string, reducers int) load.Output {
+func (r rig) aggregate(lines string, reducers int) *output.Dir {
 	r.Helper()
 	dir, files := r.TempDir(), storage.New(r.Context())
 	log, out := storage.File{Path: filepath.Join(dir, "log"), Size: int64(len(lines))}, filepath.Join(dir, "out")
@@ -71,15 +71,19 @@ func (r rig) aggregate(lines string, reducers int) load.Output {
 	if err != nil || result.Rejected > 0 || len(result.Held) > 0 {
 		r.Fatalf("%+v (%v)", result, err)
 	}
-	return load.Output{ID: result.Manifest.ID, Path: out, Tables: result.Manifest.Tables, Open: func() (*output.Dir, error) { return output.Open(files, out) }}
+	opened, err := output.Open(files, out)
+	if err != nil {
+		r.Fatal(err)
+	}
+	return opened
 }
 
-func (r rig) load(o load.Output) (rows int64, err error) {
+func (r rig) load(o *output.Dir) (rows int64, err error) {
 	shards, err := load.Open(r.job, storage.New(r.Context()), load.ReadWrite)
 	if err != nil {
 		return 0, err
 	}
-	results, err := shards.Load(r.Context(), []load.Output{o})
+	results, err := shards.Load(r.Context(), o)
 	for _, result := range results {
 		rows += result.Rows
 	}
@@ -179,7 +183,7 @@ func TestChunksDoNotDependOnReducersOrRaces(t *testing.T) {
 		r.mustLoad(manyLines(10), 10)
 		lines := manyLines(110_000)
 		var group sync.WaitGroup
-		for _, o := range []load.Output{r.aggregate(lines, 1), r.aggregate(lines, 5), r.aggregate(lines+"\n", 3)} {
+		for _, o := range []*output.Dir{r.aggregate(lines, 1), r.aggregate(lines, 5), r.aggregate(lines+"\n", 3)} {
 			group.Go(func() {
 				if _, err := r.load(o); err != nil {
 					t.Error(err)

@@ -3,6 +3,7 @@ package mysql
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	driver "github.com/go-sql-driver/mysql"
@@ -15,6 +16,11 @@ type Dialect struct{ dialect.Standard }
 
 // Quote implements dialect.Dialect.
 func (Dialect) Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// DeleteSome implements dialect.Dialect.
+func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE %s LIMIT %d", dialect.Qualified(d, t), condition, n)
+}
 
 // InsertFrom implements dialect.Dialect.
 func (d Dialect) InsertFrom(w *dialect.Write, query string) string {

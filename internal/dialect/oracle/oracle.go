@@ -3,6 +3,7 @@ package oracle
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,11 @@ func (d Dialect) Savepoint(name string) (set, undo, release string) {
 
 // First implements dialect.Dialect.
 func (Dialect) First(clauses string) string { return "SELECT 1 " + clauses + " AND ROWNUM = 1" }
+
+// DeleteSome implements dialect.Dialect.
+func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE %s AND ROWNUM <= %d", dialect.Qualified(d, t), condition, n)
+}
 
 // InsertFrom implements dialect.Dialect.
 func (d Dialect) InsertFrom(w *dialect.Write, query string) string {

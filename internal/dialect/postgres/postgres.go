@@ -24,6 +24,11 @@ type Dialect struct{ dialect.Standard }
 // Placeholder implements dialect.Dialect.
 func (Dialect) Placeholder(n int, _ value.Kind) string { return "$" + strconv.Itoa(n) }
 
+// DeleteSome implements dialect.Dialect. The condition stands twice, because partitions share their row addresses.
+func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT %d)) AND %[2]s", dialect.Qualified(d, t), condition, n)
+}
+
 // InsertFrom implements dialect.Dialect.
 func (d Dialect) InsertFrom(w *dialect.Write, query string) string {
 	return "INSERT INTO " + w.Target(d) + " OVERRIDING SYSTEM VALUE " + query

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -20,6 +21,11 @@ import (
 
 // Dialect implements dialect.Dialect.
 type Dialect struct{ dialect.Standard }
+
+// DeleteSome implements dialect.Dialect.
+func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %d)", d.Quote(t.Name), dialect.List(d, t.Unique[0].Columns), condition, n)
+}
 
 // InsertFrom implements dialect.Dialect.
 func (d Dialect) InsertFrom(w *dialect.Write, query string) string {

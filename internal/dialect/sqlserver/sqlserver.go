@@ -37,6 +37,11 @@ func (Dialect) Savepoint(name string) (set, undo, release string) {
 // First implements dialect.Dialect.
 func (Dialect) First(clauses string) string { return "SELECT TOP 1 1 " + clauses }
 
+// DeleteSome implements dialect.Dialect.
+func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
+	return fmt.Sprintf("DELETE TOP (%d) FROM %s WHERE %s", n, dialect.Qualified(d, t), condition)
+}
+
 // InsertFrom implements dialect.Dialect.
 func (d Dialect) InsertFrom(w *dialect.Write, query string) string {
 	table, hints := dialect.Qualified(d, w.Table), ""

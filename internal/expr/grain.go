@@ -1,0 +1,65 @@
+package expr
+
+import (
+	"time"
+
+	"logmill/internal/value"
+)
+
+// A Grain is the length in minutes of a bucket of time: a Day, or a divisor of an Hour.
+type Grain int
+
+// The named grains.
+const (
+	Minute Grain = 1
+	Hour   Grain = 60
+	Day    Grain = 24 * Hour
+)
+
+// of returns the Grain of a bucket of its one argument.
+func (g Grain) of(arguments []*Expr) Grain {
+	if len(arguments) != 1 || arguments[0].Grain == 0 {
+		return 0
+	}
+	return g.Join(arguments[0].Grain)
+}
+
+// Join returns the finest Grain whose buckets are made of whole buckets of both. Either may be 0.
+func (g Grain) Join(other Grain) Grain {
+	joined := max(g, other)
+	for g > 0 && other > 0 && joined%min(g, other) != 0 {
+		joined += max(g, other)
+	}
+	return joined
+}
+
+// Bucket returns the function that numbers an instant's bucket, as a key does.
+func (g Grain) Bucket(zone *time.Location) func(at int64) int64 {
+	s, record := &Scope{Zone: zone}, &value.Record{Number: make([]int64, 1)}
+	at := []*Expr{number(value.Type{Kind: value.Timestamp}, func(r *value.Record) int64 { return r.Number[0] })}
+	e, _ := s.bucket("", at, g)
+	if g == Day {
+		e, _ = s.day(at)
+	}
+	bucket := e.Number()
+	return func(at int64) int64 {
+		record.Number[0] = at
+		return bucket(record)
+	}
+}
+
+// Widen moves the ends of a Window out to where buckets begin. It feels for those, because clocks change.
+func (g Grain) Widen(w value.Window, zone *time.Location) value.Window {
+	if w == value.Always {
+		return w
+	}
+	bucket := g.Bucket(zone)
+	w.From, w.To = w.From-floorMod(w.From, microsPerMinute), w.To+floorMod(-w.To, microsPerMinute)
+	for bucket(w.From-1) == bucket(w.From) {
+		w.From -= microsPerMinute
+	}
+	for bucket(w.To-1) == bucket(w.To) {
+		w.To += microsPerMinute
+	}
+	return w
+}
