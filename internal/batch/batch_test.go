@@ -222,6 +222,10 @@ func TestEveryLineCountsOnceUnderAnyRotation(t *testing.T) {
 	outer := t
 	proptest.Check(t, func(t *rapid.T) {
 		s, taken, rotated := newSite(outer, t), int64(0), 0
+		if s.add("access.log", ""); rapid.Bool().Draw(t, "only the live file is named") {
+			s.job.Input.Paths = []string{s.path(rapid.SampledFrom([]string{"access.log", "*.log"}).Draw(t, "path"))}
+			s.expect(0)
+		}
 		shift := func() { // access.log.1 becomes access.log.2, and so on
 			for n := rotated; n > 0; n-- {
 				for _, suffix := range []string{"", ".gz"} {
@@ -235,7 +239,6 @@ func TestEveryLineCountsOnceUnderAnyRotation(t *testing.T) {
 				taken += s.take().Lines
 			}
 		}
-		s.add("access.log", "")
 		for range 8 {
 			switch rapid.SampledFrom([]string{"grow", "grow", "rename", "copytruncate", "compress"}).Draw(t, "step") {
 			case "grow":
@@ -265,4 +268,60 @@ func TestEveryLineCountsOnceUnderAnyRotation(t *testing.T) {
 		}
 		s.expect(int64(s.serial) - taken)
 	})
+}
+
+func TestFilesRotatedBeforeTheJobBeganAreLeftUntilTheyAreNamed(t *testing.T) {
+	s := newSite(t, t)
+	s.job.Input.Paths = []string{s.path("access.log")}
+	s.add("access.log.1", s.lines(100))
+	s.add("access.log.2.gz", s.gzipped(s.lines(7)))
+	s.add("access.log", s.lines(1))
+	s.expect(1)
+	s.add("access.log", s.lines(2))
+	s.rename("access.log.2.gz", "access.log.3.gz")
+	s.add("access.log.2.gz", s.gzipped(s.read("access.log.1")))
+	s.rename("access.log", "access.log.1")
+	s.expect(2)
+	s.job.Input.Paths = []string{s.dir}
+	s.expect(107)
+}
+
+func TestStateDoesNotGrowWithoutBound(t *testing.T) {
+	s := newSite(t, t)
+	for n := range 5 {
+		s.add(fmt.Sprint("log-", n, "x"), s.lines(1))
+		s.expect(1)
+		s.remove(fmt.Sprint("log-", n, "x"))
+	}
+	s.expect(0)
+	store := s.open()
+	for _, step := range []struct {
+		pending       []int
+		after         time.Duration
+		batches, logs int
+	}{{nil, time.Hour, 5, 5}, {[]int{3}, 30 * 24 * time.Hour, 3, 5}, {nil, 100 * 24 * time.Hour, 1, 0}} {
+		store.Settle(step.pending)
+		s.must(store.Expire(time.Now().Add(step.after)))
+		if kept, _ := os.ReadDir(s.path("state/batches")); len(kept) != step.batches || len(store.Logs) != step.logs {
+			t.Errorf("%+v leaves %d batches and %d logs", step, len(kept), len(store.Logs))
+		}
+	}
+	if _, err := store.locate(store.Events()); err == nil || !strings.Contains(err.Error(), "deleted long ago") {
+		t.Errorf("a rebuild of forgotten logs gives %v", err)
+	}
+	store.End()
+	s.remove("state/catalog-000000005.json")
+	if err := store.Read(); err == nil || !strings.Contains(err.Error(), "lost its catalog") {
+		t.Errorf("without its catalog, the state gives %v", err)
+	}
+}
+
+func TestACollectedFileOfJunkIsOnlyRejected(t *testing.T) {
+	s := newSite(t, t)
+	s.add("collected-1.log", s.lines(1))
+	s.expect(1)
+	s.add("collected-2.log", "junk\n")
+	if taken := s.take(); taken.Rejected != 1 || len(taken.Held) != 0 {
+		t.Errorf("took %+v", taken)
+	}
 }

@@ -23,7 +23,9 @@ func (c *Collector) keepShipping(ctx context.Context) error {
 	for failing := false; ; {
 		err := c.ship(c.spool)
 		if err == nil && time.Since(adopted) > adoptEvery {
-			adopted, err = time.Now(), c.adopt()
+			if err = c.adopt(); err == nil {
+				adopted = time.Now()
+			}
 		}
 		if err != nil && !failing {
 			slog.Warn(fmt.Sprintf("%v: lines wait in %s meanwhile", err, c.spool.dir))

@@ -3,12 +3,15 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -166,9 +169,76 @@ func awkwardLog(seed uint64, lines int) string {
 	return log.String()
 }
 
-// await polls until something holds. The test's own time limit ends it.
+// await polls until something holds.
 func (p *place) await(holds func() bool) {
-	for !holds() {
-		time.Sleep(10 * time.Millisecond)
+	p.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.Fatal("it never happened")
+		}
 	}
+}
+
+// A daemon is a program that runs until its test stops it.
+type daemon struct {
+	*exec.Cmd
+	p   *place
+	log string
+}
+
+func (p *place) start(args ...string) *daemon {
+	p.Helper()
+	log, err := os.CreateTemp(p.TempDir(), "")
+	p.must(err)
+	defer log.Close()
+	d := &daemon{p.command(args...), p, log.Name()}
+	d.Stdout, d.Stderr = log, log
+	d.Cancel, d.WaitDelay = func() error { return d.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	p.must(d.Start())
+	p.Cleanup(func() {
+		if _ = d.Wait(); p.Failed() {
+			p.Logf("%s said:\n%.5000s", args[0], d.said())
+		}
+	})
+	return d
+}
+
+func (d *daemon) said() string {
+	text, _ := os.ReadFile(d.log)
+	return string(text)
+}
+
+func (d *daemon) await(text string) {
+	d.p.Helper()
+	d.p.await(func() bool { return strings.Contains(d.said(), text) })
+}
+
+// stop sends a signal, and returns the exit code.
+func (d *daemon) stop(signal syscall.Signal) int {
+	_ = d.Process.Signal(signal) // it may have ended
+	_ = d.Wait()
+	return d.ProcessState.ExitCode()
+}
+
+// freeAddress returns a port on loopback for another program to listen on.
+func (p *place) freeAddress() string {
+	listener := testenv.Listen(p)
+	p.must(listener.Close())
+	return listener.Addr().String()
+}
+
+func (p *place) awaitPort(address string) {
+	p.Helper()
+	p.await(func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+}
+
+func (p *place) append(name, text string) {
+	p.Helper()
+	file, err := os.OpenFile(p.path(name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
+	p.must(err)
+	_, err = file.WriteString(text)
+	p.must(errors.Join(err, file.Close()))
 }

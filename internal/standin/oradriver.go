@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	ora "github.com/sijms/go-ora/v2"
+
 	"github.com/sijms/go-ora/v2/configurations"
 	"github.com/sijms/go-ora/v2/network"
 )
@@ -109,6 +111,11 @@ func (c *oracleConn) run(statement string, args []driver.NamedValue) (r result, 
 	m := mask(statement)
 	if defined, err := c.db.define(c.h2, m); defined {
 		return r, c.explain(err)
+	}
+	for _, arg := range args {
+		if _, national := arg.Value.([]ora.NVarChar); national { // any other text would pass through the database's character set
+			c.db.receive(fmt.Sprintf("(argument %d is national)", arg.Ordinal))
+		}
 	}
 	b, err := bindArguments(args, takesArrays.MatchString(statement))
 	if err == nil {

@@ -21,7 +21,16 @@ const (
 // Proxied returns a URL that reaches the database in plain text, through a proxy that asks judge about all
 // that clients send. Calls of judge never overlap.
 func (db *DB) Proxied(judge func(sent []byte) Fate) string {
-	listener := Listen(db.t)
+	url := strings.Replace(db.URL, db.Server, Proxy(db.t, db.Server, func(sent []byte) Fate { return judge(db.readable(sent)) }), 1)
+	if db.Family == "mysql" || db.Family == "postgresql" {
+		url += "&sslmode=disable"
+	}
+	return url
+}
+
+// Proxy returns the address of such a proxy to any server.
+func Proxy(t testing.TB, server string, judge func(sent []byte) Fate) string {
+	listener := Listen(t)
 	var judging sync.Mutex
 	go func() {
 		for {
@@ -29,18 +38,14 @@ func (db *DB) Proxied(judge func(sent []byte) Fate) string {
 			if err != nil {
 				return
 			}
-			go relay(client, db.Server, func(sent []byte) Fate {
+			go relay(client, server, func(sent []byte) Fate {
 				judging.Lock()
 				defer judging.Unlock()
-				return judge(db.readable(sent))
+				return judge(sent)
 			})
 		}
 	}()
-	url := strings.Replace(db.URL, db.Server, listener.Addr().String(), 1)
-	if db.Family == "mysql" || db.Family == "postgresql" {
-		url += "&sslmode=disable"
-	}
-	return url
+	return listener.Addr().String()
 }
 
 // Listen opens a port on loopback for as long as the test lasts.

@@ -23,6 +23,8 @@ var benchmarks = []struct {
 	{"upsert", onTargets(benchUpsert, "mysql", "mariadb")},
 	{"small", onTargets(benchSmall, "mysql", "mariadb")},
 	{"memory", onTargets(benchMemory, "mariadb")},
+	{"live", onTargets(benchLive, "mariadb")},
+	{"idle", benchIdle},
 	{"vendors", benchVendors},
 }
 

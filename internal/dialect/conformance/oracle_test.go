@@ -86,8 +86,11 @@ func TestOracleWouldNotStoreAQuestionMark(t *testing.T) {
 		b.Exec(`UPDATE nls_database_parameters SET "VALUE" = '` + we8mswin1252 + "'")
 		b.create("v VARCHAR2(2), n NVARCHAR2(2)")
 		b.refuse("ж,ж\n", nil, "column V", "character set lacks")
-		b.export("é€,ж\n")
-		b.Expect("SELECT * FROM t", "é€|ж")
+		b.export("é€,ж\n1,null\n", "--input-null-string", "null")
+		b.Expect("SELECT * FROM t ORDER BY v", "1|NULL", "é€|ж")
+		if b.sent("(argument 1 is national)") || !b.sent("(argument 2 is national)") {
+			b.Error("the national column, and it alone, must be bound as one")
+		}
 	})
 }
 

@@ -108,6 +108,10 @@ func TestSQLServerIdentityAndHints(t *testing.T) {
 		b.export("8,2\n", "--update-key", "id")
 		b.export("7,3\n9,3\n", "-Dorg.apache.sqoop.manager.sqlserver.table.identity=true", "--update-key", "id", "--update-mode", "allowinsert")
 		b.Expect("SELECT * FROM t ORDER BY id", "7|3", "8|2", "9|3")
+		b.export("10,1\n", "--", "--identity-insert")
+		if b.StandIn != nil && b.sent("INSERT BULK [t]") {
+			b.Error("a bulk copy may number the rows afresh")
+		}
 		if b.StandIn != nil && !b.sent("INSERT INTO [t] WITH (TABLOCK, HOLDLOCK) (") {
 			b.Error("the hints were not sent")
 		}
