@@ -46,6 +46,11 @@ type member struct {
 	HeldUnder string `json:"held_under,omitempty"`
 }
 
+// matters reports whether anything would be lost with the log's record.
+func (l *log) matters() bool {
+	return l.Offset > 0 || slices.ContainsFunc(l.Members, func(m member) bool { return m.Held != "" })
+}
+
 // note adds or replaces a member.
 func (l *log) note(m member) {
 	l.Members = append(slices.DeleteFunc(l.Members, func(old member) bool { return old.Path == m.Path }), m)
@@ -75,9 +80,7 @@ type candidate struct {
 	seekable   bool
 	// beingWritten is known only on HDFS.
 	beingWritten bool
-	// growing says that it has changed in size since it was listed.
-	growing bool
-	err     error
+	err          error
 }
 
 func (c *candidate) probe(files *storage.FS) {
@@ -90,16 +93,29 @@ func (c *candidate) probe(files *storage.FS) {
 	}
 	defer content.Close()
 	c.compressed, c.seekable = content.Compressed, content.Seekable()
-	if c.head, c.err = input.ReadUpTo(content, make([]byte, headLen)); c.Inode == 0 {
-		return
-	}
-	// Rotation may have given its name to another file since it was listed.
-	info, err := files.Stat(c.Path)
-	if err != nil {
-		c.err = err
-	} else if c.growing = info.Size() != c.Size; storage.FileOf(c.Path, info).Inode != c.Inode {
+	c.head, c.err = input.ReadUpTo(content, make([]byte, headLen))
+	if c.err == nil && !c.compressed && int64(len(c.head)) < min(c.Size, headLen) || replaced(files, c.File) {
 		c.err = input.ErrChanged
 	}
+}
+
+// current returns a file as it is now, or nothing if it has gone.
+func current(files *storage.FS, path string) storage.File {
+	info, err := files.Stat(path)
+	if err != nil {
+		return storage.File{}
+	}
+	return storage.FileOf(path, info)
+}
+
+// replaced reports whether rotation has truncated a file since it was listed, or given its name to another.
+// What has just been read of it then means nothing.
+func replaced(files *storage.FS, listed storage.File) bool {
+	if listed.Inode == 0 {
+		return false
+	}
+	now := current(files, listed.Path)
+	return now.Inode != listed.Inode || now.Size < listed.Size
 }
 
 func (c *candidate) open(files *storage.FS, offset int64) (*storage.Content, error) {
@@ -107,10 +123,15 @@ func (c *candidate) open(files *storage.FS, offset int64) (*storage.Content, err
 }
 
 // readAt returns up to n bytes of the content.
-func (c *candidate) readAt(files *storage.FS, offset int64, n int) ([]byte, error) {
+func (c *candidate) readAt(files *storage.FS, offset int64, n int) (_ []byte, err error) {
 	if offset+int64(n) <= int64(len(c.head)) {
 		return c.head[offset:][:n], nil
 	}
+	defer func() {
+		if replaced(files, c.File) {
+			err = input.ErrChanged
+		}
+	}()
 	content, err := files.OpenContent(c.Path, c.Size)
 	if err != nil {
 		return nil, err

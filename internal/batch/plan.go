@@ -20,8 +20,8 @@ type plan struct {
 	reads []read
 	// changed holds copies of the logs that differ from the Store's, or will once they are read.
 	changed []*log
-	// unskipped holds the ids of skipped logs that a path now names, which are to be found anew.
-	unskipped map[string]bool
+	// dropped holds the ids of logs that need no record, such as skipped ones that a path now names.
+	dropped map[string]bool
 	Waiting
 	listing *listing
 	index   *index
@@ -40,10 +40,11 @@ type Waiting struct {
 
 // A read takes a log from its Offset to the first size bytes of a file.
 type read struct {
-	log  *log
-	file storage.File
-	size int64
-	tail input.Mark
+	log        *log
+	file       storage.File
+	size       int64
+	tail       input.Mark
+	compressed bool
 }
 
 type planner struct {
@@ -54,11 +55,14 @@ type planner struct {
 
 func (s *Store) plan(now time.Time) (*plan, error) {
 	listed, err := s.list()
+	if errors.Is(err, fs.ErrNotExist) { // a live file may have been rotated just then
+		listed, err = s.list()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("find the input: %w: check input.paths", err)
 	}
 	p := &planner{store: s, now: now, plan: &plan{
-		listing: listed, unskipped: map[string]bool{}, rules: fmt.Sprint(s.job.Fingerprint(), s.job.Input.MaxRejected, s.proven()),
+		listing: listed, dropped: map[string]bool{}, rules: fmt.Sprint(s.job.Fingerprint(), s.job.Input.MaxRejected, s.proven()),
 	}}
 	var candidates []*candidate
 	p.index, candidates = newIndex(s.Logs, listed.files, p.unchanged)
@@ -106,7 +110,8 @@ func (p *planner) hold(c *candidate) error {
 	switch {
 	case c.beingWritten:
 		p.BeingWritten = append(p.BeingWritten, c.Path)
-	case errors.Is(c.err, input.ErrChanged) || errors.Is(c.err, fs.ErrNotExist):
+	case errors.Is(c.err, input.ErrChanged) || errors.Is(c.err, fs.ErrNotExist),
+		input.IsFileFault(c.err) && !errors.Is(c.err, fs.ErrPermission) && current(p.store.files, c.Path) != c.File:
 		p.again = true
 	case input.IsFileFault(c.err):
 		p.Held = append(p.Held, runner.Held{Path: c.Path, Reason: c.err.Error()})
@@ -138,7 +143,9 @@ func (p *planner) settle(t *tracked) error {
 			return err
 		}
 	}
-	if len(p.reads) > reads || l.Gone != t.log.Gone || !sameMembers(l.Members, t.log.Members) {
+	if l.Offset == 0 && !t.isPresent() { // nothing of it was read, and it may have been found anew
+		p.dropped[l.ID] = true
+	} else if len(p.reads) > reads || l.Gone != t.log.Gone || !sameMembers(l.Members, t.log.Members) {
 		p.changed = append(p.changed, &l)
 	}
 	return nil
@@ -155,7 +162,7 @@ func (p *planner) allRotated(t *tracked, history bool) bool {
 // skip follows a log without reading it, so that it is still known after the next rotation.
 func (p *planner) skip(l *log, t *tracked) {
 	if t.isPresent() && !p.allRotated(t, false) {
-		p.unskipped[l.ID], p.again = true, true
+		p.dropped[l.ID], p.again = true, true
 	}
 	for _, c := range t.longer {
 		if l.note(member{File: c.File, Done: true}); !l.Skipped {
@@ -177,9 +184,9 @@ func (c *candidate) rank() int64 {
 }
 
 func (p *planner) addRead(l *log, c *candidate, before []member) (err error) {
-	r := read{log: l, file: c.File, size: c.Size}
+	r := read{log: l, file: c.File, size: c.Size, compressed: c.compressed}
 	// Through `hadoop fs`, a file that is being written shows only as one of whole blocks.
-	if !c.compressed && (c.seekable && (c.growing || !p.finished(c, before)) || !c.seekable && c.Size%(1<<20) == 0) {
+	if !c.compressed && (c.seekable && !p.finished(c, before) || !c.seekable && c.Size%(1<<20) == 0) {
 		if r.size, err = c.wholeLines(p.store.files, l.Offset); err != nil {
 			return err
 		}
@@ -207,11 +214,11 @@ func (p *planner) addRead(l *log, c *candidate, before []member) (err error) {
 }
 
 // finished reports whether a file's last line counts even if it has no end: the file is idle, or has been rotated.
-// A name alone does not show that, because some servers write to dated files.
+// A name alone does not show that, because some servers write to dated files. Nor may it have been listed half copied.
 func (p *planner) finished(c *candidate, before []member) bool {
-	return p.now.Sub(time.Unix(0, c.Modified)) >= p.store.job.Input.Settle ||
-		family(c.Path) != c.Path && (p.index.listed[family(c.Path)] ||
-			slices.ContainsFunc(before, func(m member) bool { return m.Path == family(c.Path) }))
+	live := family(c.Path)
+	rotated := live != c.Path && (p.index.listed[live] || slices.ContainsFunc(before, func(m member) bool { return m.Path == live }))
+	return (rotated || p.now.Sub(time.Unix(0, c.Modified)) >= p.store.job.Input.Settle) && current(p.store.files, c.Path).Size == c.Size
 }
 
 // Unread lists the input, and returns about how many bytes the next run will read and what it will leave. It changes nothing.

@@ -68,10 +68,11 @@ func (s *Store) take(ctx context.Context, engine runner.Engine, p *plan, taken *
 	if s.Last == last {
 		s.apply(p.changed)
 	}
-	s.Logs = slices.DeleteFunc(s.Logs, func(l *log) bool { return p.unskipped[l.ID] })
+	unskipped := slices.ContainsFunc(s.Logs, func(l *log) bool { return l.Skipped && p.dropped[l.ID] })
+	s.Logs = slices.DeleteFunc(s.Logs, func(l *log) bool { return p.dropped[l.ID] })
 	// A batch's record holds its changes, so a large catalog can wait for a few.
-	due := s.Last == last && len(p.changed) > 0 || s.unsaved > min(len(s.Logs)/1000, 100)
-	if moved := s.advanceHorizons(time.Now()); !moved && !due && len(p.unskipped) == 0 && slices.Equal(s.Watched, next.Watched) {
+	due := s.Last == last && slices.ContainsFunc(p.changed, (*log).matters) || s.unsaved > min(len(s.Logs)/1000, 100)
+	if moved := s.advanceHorizons(time.Now()); !moved && !due && !unskipped && slices.Equal(s.Watched, next.Watched) {
 		return nil
 	}
 	s.Watched = next.Watched
@@ -110,7 +111,7 @@ func (s *Store) aggregate(ctx context.Context, engine runner.Engine, p *plan, ne
 	if err != nil {
 		return err
 	}
-	r := record{header: next, Summary: Summary{Counts: result.Counts}, Ranges: p.advance(result), Logs: p.changed}
+	r := record{header: next, Summary: Summary{Counts: result.Counts}, Ranges: p.advance(s.files, result), Logs: p.changed}
 	if result.Lines == 0 {
 		return nil
 	}
@@ -147,16 +148,19 @@ func (s *Store) bind(work runner.Work, r record) error {
 }
 
 // advance moves each log past what was read from it, or notes why it was held.
-func (p *plan) advance(result *runner.Result) (ranges []readRange) {
+func (p *plan) advance(files *storage.FS, result *runner.Result) (ranges []readRange) {
 	held := map[int]runner.Held{}
 	for _, h := range result.Held {
 		held[h.File] = h
 	}
-	p.Held = append(p.Held, result.Held...)
 	for i, r := range p.reads {
 		report := result.Reports[i]
 		if h, ok := held[i]; ok {
-			if p.again = p.again || report.Changed; !report.Changed {
+			// An archive that is still being written only looks damaged.
+			if report.Changed || replaced(files, r.file) || r.compressed && current(files, r.file.Path) != r.file {
+				p.again = true
+			} else {
+				p.Held = append(p.Held, h)
 				r.log.note(member{File: r.file, Held: h.Reason, HeldUnder: p.rules})
 			}
 			continue

@@ -83,6 +83,7 @@ func TestKillsAtRandomInstants(t *testing.T) {
 // keepLogging writes a log, half a line at a time, and has the real logrotate rotate it in each of its ways. It returns all that it wrote.
 func (p *place) keepLogging(random *rand.Rand, stop *atomic.Bool) string {
 	var all strings.Builder
+	delay := []string{"delaycompress", "nodelaycompress"}[random.IntN(2)] // were it to change, logrotate would overwrite a file
 	for round := uint64(0); !stop.Load(); round++ {
 		lines := awkwardLog(round, 50+random.IntN(200))
 		all.WriteString(lines)
@@ -91,7 +92,7 @@ func (p *place) keepLogging(random *rand.Rand, stop *atomic.Bool) string {
 		time.Sleep(20 * time.Millisecond)
 		p.append("logs/access.log", lines[half:])
 		if random.IntN(12) == 0 {
-			how := []string{"create", "nocreate", "copytruncate"}[random.IntN(3)] + "\n" + []string{"delaycompress", "nodelaycompress"}[random.IntN(2)]
+			how := []string{"create", "nocreate", "copytruncate"}[random.IntN(3)] + "\n" + delay
 			p.write("rotate.conf", fmt.Sprintf("%s {\nrotate 900\ncompress\n%s\n}\n", p.path("logs/access.log"), how))
 			if said, err := p.command("/usr/sbin/logrotate", "--force", "--state", "/dev/null", "rotate.conf").CombinedOutput(); err != nil {
 				p.Errorf("%v: %s", err, said)

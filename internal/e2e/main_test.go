@@ -196,6 +196,9 @@ func (p *place) start(args ...string) *daemon {
 	d.Cancel, d.WaitDelay = func() error { return d.Process.Signal(syscall.SIGTERM) }, 10*time.Second
 	p.must(d.Start())
 	p.Cleanup(func() {
+		if d.ProcessState != nil {
+			return
+		}
 		if _ = d.Wait(); p.Failed() {
 			p.Logf("%s said:\n%.5000s", args[0], d.said())
 		}
