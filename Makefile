@@ -21,7 +21,7 @@ lint:
 
 # BENCH=name runs one of them.
 bench: build
-	DUCKDB=$$(scripts/tool duckdb --install) scripts/with-services go run ./scripts/bench $(BENCH)
+	scripts/with-services go run ./scripts/bench $(BENCH)
 
 clean:
 	rm -rf bin demo

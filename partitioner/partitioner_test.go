@@ -17,7 +17,7 @@ func TestFunctions(t *testing.T) {
 		{Modulo, IntKey(-7), 3},
 		{Modulo, IntKey(-1 << 63), 2},
 	} {
-		if got := c.function(c.key, 10); got != c.want {
+		if got, err := c.function.Place(c.key, 10); got != c.want || err != nil {
 			t.Errorf("%s goes to shard %d, want %d", c.key.Text, got, c.want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"logmill/internal/value"
 )
 
-// An Op merges two states of a measure. A state is an int64, and that of one event is its value.
+// An Op merges two states of a measure. A state is an int64, that of one event being its value, or else a Sketch.
 type Op uint8
 
 // The operations. A count is the Sum of ones.
@@ -13,11 +13,46 @@ const (
 	Sum Op = iota
 	Min
 	Max
+	Set       // of hashes
+	Histogram // of value.Double
 )
+
+// newSketch returns nil for an Op whose state is a number.
+func (op Op) newSketch() Sketch {
+	switch op {
+	case Set:
+		return &set{}
+	case Histogram:
+		return &histogram{}
+	}
+	return nil
+}
+
+// A Sketch sums up any number of values in bounded space. The order in which they come makes no difference.
+type Sketch interface {
+	// Add returns how many bytes it has grown by.
+	Add(v int64) int
+	// Append appends its stored form, and Merge takes one in.
+	Append(dst []byte) []byte
+	Merge(stored []byte) error
+}
+
+// A State is that of one Op.
+type State struct {
+	Number int64
+	Sketch Sketch
+}
+
+// Reset empties the states of some ops.
+func Reset(states []State, ops []Op) {
+	for i, op := range ops {
+		states[i] = State{op.Empty(), op.newSketch()}
+	}
+}
 
 // Empty returns the state of no events.
 func (op Op) Empty() int64 {
-	if op == Sum {
+	if op == Sum || op > Max {
 		return 0
 	}
 	return value.Missing
@@ -38,7 +73,7 @@ func (op Op) Merge(state, n int64) (int64, bool) {
 	}
 }
 
-// OverflowError says which of a table's measures overflowed.
-type OverflowError struct{ Measure int }
+// OverflowError says which of a table's ops overflowed.
+type OverflowError struct{ Op int }
 
 func (e *OverflowError) Error() string { return "the sum does not fit in 64 bits" }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+
+	"logmill/internal/value"
 )
 
 const (
@@ -12,12 +14,13 @@ const (
 	offsetBits = chunkBits - 3
 	firstSlots = 1 << 10
 	// batchSize events are looked up together, so that their cache misses overlap.
-	batchSize = 64
+	batchSize  = 64
+	sketchSize = 96 // of an empty one
 	// MaxSize is the Size at which a Table must be drained, because slots have 32 bits to point with.
 	MaxSize = 16 << 30
 )
 
-// A Table is a hash table of groups that holds no pointers for the collector to follow.
+// A Table is a hash table of groups that, sketches apart, holds no pointers for the collector to follow.
 //
 // A group is its states (8 bytes each), its key's length (4 bytes) and its key.
 // A slot is the high half of the key's hash, then the group's place; zero is free.
@@ -26,8 +29,10 @@ type Table struct {
 	seed   maphash.Seed
 	slots  []uint64
 	chunks [][]byte // the first is empty, so that no place is zero
-	groups int
-	size   int
+	// The state of an Op that needs a Sketch is its place here.
+	sketches []Sketch
+	groups   int
+	size     int
 
 	// Key is where the caller appends an event's key before calling Add.
 	Key     []byte
@@ -78,9 +83,16 @@ func (t *Table) mergeBatch() error {
 	for i, end := range t.keyEnds {
 		group := t.find(t.Key[start:end], hashes[i], shift)
 		for m, op := range t.ops {
-			state, ok := op.Merge(int64(binary.LittleEndian.Uint64(group[8*m:])), values[m])
+			state := int64(binary.LittleEndian.Uint64(group[8*m:]))
+			if op > Max {
+				if values[m] != value.Missing {
+					t.size += t.sketches[state].Add(values[m])
+				}
+				continue
+			}
+			state, ok := op.Merge(state, values[m])
 			if !ok {
-				return &OverflowError{Measure: m}
+				return &OverflowError{Op: m}
 			}
 			binary.LittleEndian.PutUint64(group[8*m:], uint64(state))
 		}
@@ -130,7 +142,11 @@ func (t *Table) insert(key []byte) uint64 {
 	chunk := t.chunks[last]
 	offset := len(chunk)
 	for _, op := range t.ops {
-		chunk = binary.LittleEndian.AppendUint64(chunk, uint64(op.Empty()))
+		state := op.Empty()
+		if op > Max {
+			state, t.sketches, t.size = int64(len(t.sketches)), append(t.sketches, op.newSketch()), t.size+sketchSize
+		}
+		chunk = binary.LittleEndian.AppendUint64(chunk, uint64(state))
 	}
 	chunk = append(binary.LittleEndian.AppendUint32(chunk, uint32(len(key))), key...)
 	t.chunks[last] = chunk[:offset+size]
@@ -155,15 +171,17 @@ func (t *Table) grow() {
 }
 
 // Drain passes every group to emit, in the order of first appearance, and empties the Table.
-func (t *Table) Drain(emit func(key []byte, states []int64) error) error {
+func (t *Table) Drain(emit func(key []byte, states []State) error) error {
 	if err := t.mergeBatch(); err != nil {
 		return err
 	}
-	states := make([]int64, len(t.ops))
+	states := make([]State, len(t.ops))
 	for i, chunk := range t.chunks {
 		for rest := chunk; len(rest) > 0; {
-			for m := range states {
-				states[m] = int64(binary.LittleEndian.Uint64(rest[8*m:]))
+			for m, op := range t.ops {
+				if states[m].Number = int64(binary.LittleEndian.Uint64(rest[8*m:])); op > Max {
+					states[m].Sketch, t.sketches[states[m].Number] = t.sketches[states[m].Number], nil
+				}
 			}
 			key := t.keyOf(rest)
 			if err := emit(key, states); err != nil {
@@ -173,6 +191,6 @@ func (t *Table) Drain(emit func(key []byte, states []int64) error) error {
 		}
 		t.chunks[i] = nil // what emit keeps can take its place
 	}
-	t.slots, t.chunks, t.groups, t.size = make([]uint64, firstSlots), [][]byte{nil}, 0, 0
+	t.slots, t.chunks, t.sketches, t.groups, t.size = make([]uint64, firstSlots), [][]byte{nil}, nil, 0, 0
 	return nil
 }

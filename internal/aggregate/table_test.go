@@ -39,8 +39,8 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			}
 		}
 		got, emitted := map[string][3]int64{}, 0
-		err := table.Drain(func(key []byte, states []int64) error {
-			got[string(key)] = [3]int64(states)
+		err := table.Drain(func(key []byte, states []State) error {
+			got[string(key)] = [3]int64{states[0].Number, states[1].Number, states[2].Number}
 			emitted++
 			return nil
 		})
@@ -51,18 +51,18 @@ func TestTableAgreesWithAMap(t *testing.T) {
 }
 
 func TestCodec(t *testing.T) {
-	codec, states := NewCodec(), []int64{1, value.Missing}
-	encoded, err := codec.Encode([]int64{300, -2})
+	codec, states := NewCodec(), []State{{Number: 1}, {Number: value.Missing}}
+	encoded, err := codec.Encode([]State{{Number: 300}, {Number: -2}})
 	if want := []byte{0x92, 0xcd, 0x01, 0x2c, 0xfe}; err != nil || !bytes.Equal(encoded, want) {
 		t.Fatalf("got %x (%v), want the MessagePack %x", encoded, err, want)
 	}
-	if err := codec.Merge(states, []Op{Sum, Min}, encoded); err != nil || states[0] != 301 || states[1] != -2 {
+	if err := codec.Merge(states, []Op{Sum, Min}, encoded); err != nil || states[0].Number != 301 || states[1].Number != -2 {
 		t.Errorf("merged into %v (%v)", states, err)
 	}
 	if codec.Merge(states, []Op{Sum, Min}, encoded[:3]) == nil || codec.Merge(states, []Op{Sum}, encoded) == nil {
 		t.Error("a value of the wrong length was taken")
 	}
-	states[0] = math.MaxInt64
+	states[0].Number = math.MaxInt64
 	if _, ok := errors.AsType[*OverflowError](codec.Merge(states, []Op{Sum, Min}, encoded)); !ok {
 		t.Error("an overflow went unnoticed")
 	}

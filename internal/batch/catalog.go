@@ -29,6 +29,8 @@ type header struct {
 	Totals task.Counts `json:"totals"`
 	// Watched lists the input paths whose rotated files are looked for.
 	Watched []string `json:"watched,omitempty"`
+	// Snapshots gives the last batch that used each of those in LookupsDir.
+	Snapshots map[string]int `json:"snapshots,omitempty"`
 }
 
 type catalog struct {
@@ -193,18 +195,10 @@ func (s *Store) save() error {
 	return err
 }
 
-// replaceJSON writes a file so that readers, even after a crash, see the old content or the new.
 func replaceJSON[T any](s *Store, name string, content T) error {
 	data, err := json.Marshal(content)
 	if err != nil {
 		return err
 	}
-	draft := s.path("work", newID())
-	if err = s.files.WriteFile(draft, data); err == nil {
-		err = s.files.Publish(draft, s.path(name))
-	}
-	if err != nil {
-		return errors.Join(err, s.files.RemoveAll(draft))
-	}
-	return nil
+	return s.files.Replace(s.path(name), data, s.path("work"))
 }

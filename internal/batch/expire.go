@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -46,6 +47,9 @@ func (s *Store) Expire(now time.Time) error {
 			return err
 		}
 	}
+	if err := s.expireSnapshots(); err != nil {
+		return err
+	}
 	// The oldest go first, so that what a crash leaves is found next time.
 	first := s.Expired + 1
 	for ; first > 1; first-- {
@@ -56,6 +60,20 @@ func (s *Store) Expire(now time.Time) error {
 	for ; first <= s.Expired; first++ {
 		if err := s.files.RemoveAll(s.Dir(first)); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) expireSnapshots() error {
+	maps.DeleteFunc(s.Snapshots, func(_ string, used int) bool { return used <= s.Expired })
+	kept, _ := s.files.ReadDir(s.path(LookupsDir)) // there may be none
+	for _, entry := range kept {
+		// One that no batch has used may be about to be.
+		if _, used := s.Snapshots[entry.Name()]; !used && time.Since(entry.ModTime()) > min(s.job.Keep, time.Hour) {
+			if err := s.files.RemoveAll(s.path(LookupsDir, entry.Name())); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -40,11 +40,12 @@ type Waiting struct {
 
 // A read takes a log from its Offset to the first size bytes of a file.
 type read struct {
-	log        *log
-	file       storage.File
-	size       int64
-	tail       input.Mark
-	compressed bool
+	log  *log
+	file storage.File
+	size int64
+	tail input.Mark
+	// live says that it may grow.
+	compressed, live bool
 }
 
 type planner struct {
@@ -186,7 +187,8 @@ func (c *candidate) rank() int64 {
 func (p *planner) addRead(l *log, c *candidate, before []member) (err error) {
 	r := read{log: l, file: c.File, size: c.Size, compressed: c.compressed}
 	// Through `hadoop fs`, a file that is being written shows only as one of whole blocks.
-	if !c.compressed && (c.seekable && !p.finished(c, before) || !c.seekable && c.Size%(1<<20) == 0) {
+	r.live = !c.compressed && !p.store.job.Input.Format.Typed() && (c.seekable && !p.finished(c, before) || !c.seekable && c.Size%(1<<20) == 0)
+	if r.live {
 		if r.size, err = c.wholeLines(p.store.files, l.Offset); err != nil {
 			return err
 		}

@@ -22,6 +22,11 @@ func (s *Store) ProposeRebuild(window value.Window) (output.Rebuild, error) {
 		lineage, known := s.Tables[t.Name]
 		obstacle := ""
 		switch {
+		case t.AtLeastOnce && slices.Contains(changed, t.Name):
+			return r, fmt.Errorf("the table %s has changed, and with at_least_once it is only ever appended to: give it a new name", t.Name)
+		case t.AtLeastOnce:
+			slog.Info(t.Name + " is only ever appended to, so it stays as it is")
+			continue
 		case window == value.Always:
 		case t.TimeKey < 0 && !slices.Contains(changed, t.Name):
 			slog.Info(t.Name + " has no key of time, so it stays as it is")
@@ -40,7 +45,7 @@ func (s *Store) ProposeRebuild(window value.Window) (output.Rebuild, error) {
 		r.Tables, r.Shards = append(r.Tables, t.Name), max(r.Shards, lineage.Shards)
 	}
 	if r.Tables == nil {
-		return r, errors.New("no table has a key of time to rebuild a range by: use --rebuild all")
+		return r, errors.New("no table can be rebuilt: a range needs one with a key of time, and without at_least_once")
 	}
 	return r, nil
 }
@@ -64,9 +69,11 @@ func (s *Store) Rebuild(ctx context.Context, engine runner.Engine, r output.Rebu
 		lineage.Rebuilt = r.Number
 		series.Tables[t.Name], needed = lineage, needed.Join(windows[i])
 	}
-	work := s.newWork(series, windows)
+	work, err := s.newWork(series, windows)
+	if err != nil {
+		return 0, err
+	}
 	defer s.files.RemoveAll(work.Dir) //nolint:errcheck // the next run clears it away
-	var err error
 	if work.Ranges, err = s.locate(needed); err != nil {
 		return 0, err
 	}
@@ -94,7 +101,9 @@ func (s *Store) widen(r *output.Rebuild) error {
 		if err != nil {
 			return err
 		}
-		r.Window = r.Window.Join(summary.Events)
+		if r.Window = r.Window.Join(summary.Events); r.Window.From == value.Missing { // some had no time
+			r.Window = value.Always
+		}
 	}
 	if r.Window == value.Always {
 		r.After = 0

@@ -3,6 +3,8 @@
 //	batches/<number>/       a sealed output, with _meta/batch.json saying what was read
 //	catalog-<number>.json   the sum of the batches up to that one
 //	failures.json           why shards failed in the last run
+//	ledger/                 that of the tables that cannot have one in their database
+//	lookups/                the snapshots that the batches used
 //	work/                   outputs being written
 //
 // A batch binds when its directory is renamed into batches/. The rename fails if another run got there first,
@@ -24,6 +26,7 @@ import (
 
 	"logmill/internal/jobspec"
 	"logmill/internal/output"
+	"logmill/internal/runner"
 	"logmill/internal/storage"
 )
 
@@ -35,6 +38,8 @@ type Store struct {
 	job   *jobspec.Job
 	files *storage.FS
 	lock  *flock.Flock
+	// Snapshot, which a job with lookups needs, is called for each batch.
+	Snapshot func() (runner.Snapshots, error)
 	catalog
 	// saved is the catalog's file, and unsaved counts the batches since.
 	saved   storage.File
@@ -54,6 +59,9 @@ func New(files *storage.FS, job *jobspec.Job) (*Store, error) {
 }
 
 func (s *Store) path(elements ...string) string { return storage.Join(s.job.State, elements...) }
+
+// LookupsDir holds snapshots, within a state.
+const LookupsDir = "lookups"
 
 // Dir returns the directory of a batch.
 func (s *Store) Dir(batch int) string { return s.path("batches", fmt.Sprintf("%09d", batch)) }

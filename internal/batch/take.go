@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -94,16 +95,23 @@ func (s *Store) warnOfLosses(p *plan) {
 // proven reports whether any line has ever parsed.
 func (s *Store) proven() bool { return s.Totals.Accepted > 0 }
 
-func (s *Store) newWork(series output.Series, windows []value.Window) runner.Work {
+func (s *Store) newWork(series output.Series, windows []value.Window) (work runner.Work, err error) {
 	id := output.NewBatchID(series.Last)
-	return runner.Work{Job: s.job, Files: s.files, ID: id, Dir: s.path("work", id), Series: &series, Windows: windows}
+	work = runner.Work{Job: s.job, Files: s.files, ID: id, Dir: s.path("work", id), Series: &series, Windows: windows}
+	if len(s.job.Lookups) > 0 {
+		work.Snapshots, err = s.Snapshot()
+	}
+	return work, err
 }
 
 func (s *Store) aggregate(ctx context.Context, engine runner.Engine, p *plan, next header, taken *Taken) (err error) {
-	work := s.newWork(s.next(time.Now(), func(string) bool { return false }))
+	work, err := s.newWork(s.next(time.Now(), func(string) bool { return false }))
+	if err != nil {
+		return err
+	}
 	defer func() { err = errors.Join(err, s.files.RemoveAll(work.Dir)) }()
 	for i, r := range p.reads {
-		work.Ranges = append(work.Ranges, input.Range{File: i, Path: r.file.Path, Size: r.size, Start: r.log.Offset, End: input.ToEnd, Head: r.log.Head})
+		work.Ranges = append(work.Ranges, input.Range{File: i, Path: r.file.Path, Size: r.size, Start: r.log.Offset, End: input.ToEnd, Head: r.log.Head, Live: r.live})
 		// Collected files are pieces of one stream, and may hold a single stray line.
 		work.Proven = append(work.Proven, !r.log.Events.Empty() || input.Collected(r.file.Path) && s.proven())
 	}
@@ -129,6 +137,11 @@ func (s *Store) aggregate(ctx context.Context, engine runner.Engine, p *plan, ne
 
 func (s *Store) bind(work runner.Work, r record) error {
 	r.Series, r.LastID, r.Summary.Created = *work.Series, work.ID, time.Now().UTC()
+	r.Snapshots = map[string]int{}
+	maps.Copy(r.Snapshots, s.Snapshots)
+	for _, name := range work.Snapshots.Kept {
+		r.Snapshots[name] = r.Last
+	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -166,6 +179,9 @@ func (p *plan) advance(files *storage.FS, result *runner.Result) (ranges []readR
 			continue
 		}
 		ranges = append(ranges, readRange{r.log.ID, r.file.Path, r.log.Offset, report.End, report.Events})
+		if r.live && report.End < r.size { // its last record goes on in lines that have yet to come
+			r.size, r.tail, p.Unterminated = report.End, input.Mark{}, append(p.Unterminated, r.file.Path)
+		}
 		r.log.Offset, r.log.Tail, r.log.Events = report.End, r.tail, r.log.Events.Join(report.Events)
 		r.log.note(member{File: r.file, Done: r.size == r.file.Size})
 	}

@@ -1,10 +1,7 @@
 package coerce
 
 import (
-	"cmp"
 	"errors"
-	"strings"
-	"sync"
 	"time"
 
 	"logmill/internal/dialect"
@@ -13,97 +10,9 @@ import (
 )
 
 var (
-	errNotDate      = errors.New("it is not a date: write 2026-12-01")
-	errNotTimestamp = errors.New("it is not a time: write 2026-12-01 09:00:00, or ISO 8601")
-	errNotClock     = errors.New("it is not a time of day: write 09:00:00")
-	errNoSuchTime   = errors.New("there is no such date or time")
+	errNotDate  = errors.New("it is not a date: write 2026-12-01")
+	errNotClock = errors.New("it is not a time of day: write 09:00:00")
 )
-
-// A cursor reads the parts of a time. Once one is missing, bad stays set.
-type cursor struct {
-	text []byte
-	bad  bool
-}
-
-func (c *cursor) number(least, most int) (n int) {
-	i := 0
-	for ; i < most && i < len(c.text) && c.text[i]-'0' <= 9; i++ {
-		n = n*10 + int(c.text[i]-'0')
-	}
-	c.text, c.bad = c.text[i:], c.bad || i < least
-	return n
-}
-
-func (c *cursor) take(mark byte) bool {
-	if len(c.text) == 0 || c.text[0] != mark {
-		return false
-	}
-	c.text = c.text[1:]
-	return true
-}
-
-func (c *cursor) after(mark byte) int {
-	c.bad = !c.take(mark) || c.bad
-	return c.number(1, 2)
-}
-
-func (c *cursor) done() bool { return !c.bad && len(c.text) == 0 }
-
-// A clock is the time within a day, or a span.
-type clock struct{ hour, minute, second, nanos int }
-
-// clock reads hours and minutes, and perhaps seconds and their fraction.
-func (c *cursor) clock(hourDigits int) (t clock) {
-	t.hour, t.minute = c.number(1, hourDigits), c.after(':')
-	if c.take(':') {
-		if t.second = c.number(1, 2); c.take('.') || c.take(',') {
-			before := len(c.text)
-			t.nanos = c.number(1, 9)
-			t.nanos *= int(value.Pow10(9 - (before - len(c.text))))
-		}
-	}
-	return t
-}
-
-// zone reads Z, +1:00, +01, +0100, +01:00 or Europe/Berlin. It returns nil if the text has ended.
-func (c *cursor) zone() *time.Location {
-	if c.take(' '); len(c.text) == 0 {
-		return nil
-	}
-	if c.take('Z') || c.take('z') {
-		return time.UTC
-	}
-	sign := 1
-	if c.take('-') {
-		sign = -1
-	} else if !c.take('+') {
-		return c.region()
-	}
-	hours, minutes := c.number(1, 2), 0
-	if c.take(':') || len(c.text) > 0 {
-		minutes = c.number(2, 2)
-	}
-	c.bad = c.bad || hours > 18 || minutes > 59
-	return time.FixedZone("", sign*(hours*3600+minutes*60))
-}
-
-var regions sync.Map
-
-// region refuses abbreviations, many of which stand for more than one zone.
-func (c *cursor) region() *time.Location {
-	name := string(c.text)
-	if known, ok := regions.Load(name); ok {
-		c.text = nil
-		return known.(*time.Location)
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || !strings.Contains(name, "/") && name != "UTC" && name != "GMT" {
-		return nil
-	}
-	regions.Store(name, zone)
-	c.text = nil
-	return zone
-}
 
 func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.Location) ([]byte, error) {
 	var at time.Time
@@ -145,7 +54,7 @@ func appendTime(dst []byte, c *dialect.Column, field rowfile.Field, zone *time.L
 		dst = append(dst, ' ')
 	}
 	hour, minute, second := at.Clock()
-	if dst = appendClock(dst, clock{hour, minute, second, at.Nanosecond()}); c.Is(dialect.Zoned) {
+	if dst = appendClock(dst, value.TimeOfDay{Hour: hour, Minute: minute, Second: second, Nanos: at.Nanosecond()}); c.Is(dialect.Zoned) {
 		dst = at.AppendFormat(dst, "-07:00")
 	}
 	return dst, nil
@@ -168,47 +77,34 @@ func isPlainTimestamp(text []byte) bool {
 
 // parseTime returns a time whose clock is the one to store. Only an instant is moved into zone.
 func parseTime(text []byte, column *dialect.Column, dateOnly bool, zone *time.Location) (time.Time, error) {
-	c := cursor{text: text}
-	year, month, day := c.number(4, 4), c.after('-'), c.after('-')
-	if dateOnly && !c.done() {
-		return time.Time{}, errNotDate
-	}
-	var t clock
-	var given *time.Location
-	if c.take(' ') || c.take('T') || c.take('t') {
-		t = c.clock(2)
-		given = c.zone()
-	}
-	if !c.done() {
-		return time.Time{}, errNotTimestamp
-	}
-	at := time.Date(year, time.Month(month), day, t.hour, t.minute, t.second, t.nanos, time.UTC)
+	w, err := value.ParseTime(text)
 	switch {
-	case month < 1 || month > 12 || day < 1 || day > 28 && at.Day() != day || t.hour > 23 || t.minute > 59 || t.second > 59:
-		return time.Time{}, errNoSuchTime
-	case given == nil && !column.Is(dialect.Zoned):
-		return at, nil
+	case dateOnly && (w.HasClock || errors.Is(err, value.ErrNotTimestamp)):
+		return time.Time{}, errNotDate
+	case err != nil:
+		return time.Time{}, err
+	case w.Zone == nil && !column.Is(dialect.Zoned):
+		return w.In(time.UTC), nil
+	case column.Is(dialect.KeepsOffset):
+		return w.In(zone), nil
 	}
-	if at = time.Date(year, time.Month(month), day, t.hour, t.minute, t.second, t.nanos, cmp.Or(given, zone)); column.Is(dialect.KeepsOffset) {
-		return at, nil
-	}
-	return at.In(zone), nil
+	return w.In(zone).In(zone), nil
 }
 
 func appendClockText(dst []byte, column *dialect.Column, text []byte) ([]byte, error) {
-	c, lastHour := cursor{text: text}, 23
+	lastHour := 23
 	if column.Is(dialect.Span) {
-		if lastHour = 838; c.take('-') {
-			dst = append(dst, '-')
+		if lastHour = 838; len(text) > 0 && text[0] == '-' {
+			dst, text = append(dst, '-'), text[1:]
 		}
 	}
-	t := c.clock(3)
+	t, ok := value.ParseTimeOfDay(text)
 	switch {
-	case !c.done():
+	case !ok:
 		return nil, errNotClock
-	case t.hour > lastHour || t.minute > 59 || t.second > 59:
-		return nil, errNoSuchTime
-	case int64(t.nanos)%value.Pow10(9-column.Scale) != 0:
+	case t.Hour > lastHour || t.Minute > 59 || t.Second > 59:
+		return nil, value.ErrNoSuchTime
+	case int64(t.Nanos)%value.Pow10(9-column.Scale) != 0:
 		return nil, errors.New("the column cannot hold its fraction of a second")
 	}
 	return appendClock(dst, t), nil
@@ -217,16 +113,16 @@ func appendClockText(dst []byte, column *dialect.Column, text []byte) ([]byte, e
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
 // appendClock leaves the zeros off the end of a fraction.
-func appendClock(dst []byte, t clock) []byte {
-	if t.hour >= 100 {
-		dst = append(dst, byte('0'+t.hour/100))
+func appendClock(dst []byte, t value.TimeOfDay) []byte {
+	if t.Hour >= 100 {
+		dst = append(dst, byte('0'+t.Hour/100))
 	}
-	dst = appendPair(append(appendPair(append(appendPair(dst, t.hour%100), ':'), t.minute), ':'), t.second)
-	if t.nanos != 0 {
+	dst = appendPair(append(appendPair(append(appendPair(dst, t.Hour%100), ':'), t.Minute), ':'), t.Second)
+	if t.Nanos != 0 {
 		dst = append(dst, '.')
 	}
-	for unit := 100_000_000; t.nanos != 0; unit /= 10 {
-		dst, t.nanos = append(dst, byte('0'+t.nanos/unit)), t.nanos%unit
+	for unit := 100_000_000; t.Nanos != 0; unit /= 10 {
+		dst, t.Nanos = append(dst, byte('0'+t.Nanos/unit)), t.Nanos%unit
 	}
 	return dst
 }

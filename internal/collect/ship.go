@@ -1,11 +1,9 @@
 package collect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -86,30 +84,9 @@ func (c *Collector) move(from, to string) error {
 		if err := ignoreMissing(err); err != nil {
 			return err
 		}
-		draft := to + ".tmp"
-		if err := c.upload(from, draft); err != nil {
-			return err
-		}
-		if err := c.files.Publish(draft, to); err != nil {
+		if err := c.files.CopyFile(from, to); err != nil {
 			return err
 		}
 	}
 	return os.Remove(from)
-}
-
-func (c *Collector) upload(from, to string) error {
-	r, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	if err := c.files.RemoveAll(to); err != nil {
-		return err
-	}
-	w, err := c.files.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(w, r)
-	return cmp.Or(err, w.Close())
 }

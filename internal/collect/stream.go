@@ -45,7 +45,7 @@ func (c *Collector) readStream(ctx context.Context, stream io.Reader) error {
 			buf = buf[:copy(buf, buf[whole:])]
 		}
 		if ended != nil {
-			return nil
+			return nil //nolint:nilerr // however it ended, all that it sent is kept
 		}
 		if len(buf) > input.MaxLine+2 { // keep enough to show that it is too long, and the last byte, which may be a CR
 			buf = append(buf[:input.MaxLine+1], buf[len(buf)-1])

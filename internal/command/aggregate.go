@@ -1,16 +1,15 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"logmill/internal/input"
+	"logmill/internal/jobspec"
 	"logmill/internal/output"
 	"logmill/internal/runner"
 	"logmill/internal/storage"
@@ -27,15 +26,22 @@ func (c *Command) Aggregate(ctx context.Context, options EngineOptions, inputs [
 	if err != nil {
 		return err
 	}
+	work := runner.Work{Job: c.job, Files: c.files, Ranges: input.Whole(files), Dir: dir}
+	if work.Snapshots, err = c.lookups.Take(ctx); err != nil {
+		return err
+	}
 	var result *runner.Result
 	if err := options.withEngine(func(engine runner.Engine) (err error) {
-		result, err = runner.Aggregate(ctx, engine, runner.Work{Job: c.job, Files: c.files, Ranges: input.Whole(files), Dir: dir})
+		result, err = runner.Aggregate(ctx, engine, work)
 		return err
 	}); err != nil {
 		return err
 	}
 	logRead(result.Counts, dir)
 	slog.Info(fmt.Sprintf("wrote %s to %s", count(result.Manifest.Rows(), "row"), dir))
+	if slices.ContainsFunc(c.job.Tables, func(t jobspec.Table) bool { return t.Existing >= 0 }) {
+		slog.Info("`exporter --job` loads its inserts and updates, and `logmill sqoop-command` prints the Sqoop commands that do")
+	}
 	if c.json {
 		err = printJSON(c.out, struct {
 			task.Counts
@@ -72,27 +78,4 @@ func logRead(counts task.Counts, dirs ...string) {
 	for i := 0; i < len(dirs) && counts.Rejected > 0; i++ {
 		slog.Info("the rejected lines are in " + storage.Join(dirs[i], output.RejectsDir))
 	}
-}
-
-// HadoopCommand prints the `hadoop jar` line that aggregates without logmill.
-func (c *Command) HadoopCommand(options EngineOptions, inputs []string, dir string) error {
-	s := runner.Submission{Name: c.job.Name, JobFile: c.job.File, Reducers: cmp.Or(options.Reducers, 1), Properties: options.Properties}
-	var badInput, badOutput error
-	s.Inputs, badInput = c.inputs(inputs)
-	s.Output, badOutput = storage.Abs(dir)
-	if err := cmp.Or(options.check(), badInput, badOutput); err != nil {
-		return err
-	}
-	if c.job.HoldsPassword() {
-		s.JobFile = strings.TrimSuffix(s.JobFile, filepath.Ext(s.JobFile)) + ".tasks.yaml"
-		if err := os.WriteFile(s.JobFile, c.job.ForTasks(), 0o666); err != nil {
-			return fmt.Errorf("a URL in the job holds a password, which tasks must not get: move it to a password_file, or allow a copy without it: %w", err)
-		}
-		slog.Info("a URL in the job holds a password, so the tasks get " + s.JobFile + " instead: print this line again whenever the job changes")
-	}
-	line, err := s.Command()
-	if err == nil {
-		_, err = fmt.Fprintln(c.out, line)
-	}
-	return err
 }

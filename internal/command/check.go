@@ -38,7 +38,11 @@ func (c *Command) checkInput(ctx context.Context, inputs []string, lines int) er
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	preview, err := runner.NewPreview(ctx, c.files, c.job, input.Whole(files), lines)
+	work := runner.Work{Job: c.job, Files: c.files, Ranges: input.Whole(files)}
+	if work.Snapshots, err = c.lookups.Take(ctx); err != nil {
+		return err
+	}
+	preview, err := runner.NewPreview(ctx, work, lines)
 	if err != nil {
 		return err
 	}
@@ -61,10 +65,10 @@ func (c *Command) checkInput(ctx context.Context, inputs []string, lines int) er
 func (c *Command) printRows(t *jobspec.Table, rows []runner.PreviewRow) error {
 	header, numeric := []string{"shard"}, []bool{true}
 	for _, key := range t.Keys {
-		header, numeric = append(header, key.Name), append(numeric, key.Type.Numeric())
+		header, numeric = append(header, key.Name), append(numeric, key.Type.IsNumber())
 	}
 	for _, m := range t.Measures {
-		header, numeric = append(header, m.Name), append(numeric, m.Type.Numeric())
+		header, numeric = append(header, m.Name), append(numeric, m.Type.IsNumber())
 	}
 	var shown [][]string
 	for _, row := range rows[:min(shownRows, len(rows))] {
@@ -75,7 +79,7 @@ func (c *Command) printRows(t *jobspec.Table, rows []runner.PreviewRow) error {
 			}
 			cells = append(cells, string(rowfile.AppendUnescaped(nil, []byte(field))))
 		}
-		shown = append(shown, cells)
+		shown = append(shown, cells[:len(header)]) // without the states
 	}
 	c.printf("\n%s: %d of %s\n", t.Name, len(shown), count(len(rows), "row"))
 	return printTable(c.out, header, numeric, shown)
@@ -92,6 +96,11 @@ func (c *Command) checkShards(ctx context.Context) error {
 			shards.Series, shards.Made, changed = store.Series, store.Made, store.CheckTables()
 		}
 	}
+	lookups, err := c.placingLookups(ctx)
+	if err != nil {
+		return err
+	}
+	defer lookups.Close()
 	states := make([]string, len(shards.Chosen))
 	errs := shards.Each(ctx, func(i int, shard *load.Shard) error {
 		found, err := shards.Inspect(ctx, shard)
@@ -102,6 +111,13 @@ func (c *Command) checkShards(ctx context.Context) error {
 			} else {
 				states[i] += ", " + table.Name
 			}
+		}
+		if err != nil {
+			return err
+		}
+		sampled, err := shards.Sample(ctx, shard, c.job.NewPlacer(lookups.Finders()))
+		if sampled > 0 {
+			states[i] += "; a sample of " + count(sampled, "row") + " is where the shard function says"
 		}
 		return err
 	})

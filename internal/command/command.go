@@ -17,6 +17,7 @@ import (
 	"logmill/internal/console"
 	"logmill/internal/jobspec"
 	"logmill/internal/runner"
+	"logmill/internal/snapshot"
 	"logmill/internal/storage"
 	"logmill/internal/suggest"
 	"logmill/partitioner"
@@ -24,17 +25,22 @@ import (
 
 // A Command holds what all commands on a job need.
 type Command struct {
-	job   *jobspec.Job
-	files *storage.FS
-	out   io.Writer
-	json  bool
+	job     *jobspec.Job
+	files   *storage.FS
+	out     io.Writer
+	json    bool
+	lookups snapshot.Taker
 }
 
-// New reads a job file. With json, results are printed as JSON.
+// New reads a job file. With json, results are printed as JSON. The caller must Close the Command.
 func New(ctx context.Context, jobFile string, out io.Writer, json bool) (*Command, error) {
 	job, err := jobspec.Load(jobFile)
-	return &Command{job: job, files: storage.New(ctx), out: out, json: json}, err
+	files := storage.New(ctx)
+	return &Command{job: job, files: files, out: out, json: json, lookups: snapshot.Taker{Job: job, Files: files}}, err
 }
+
+// Close frees the disk.
+func (c *Command) Close() error { return c.lookups.Close() }
 
 // EngineOptions choose and tune an engine. Numbers left at 0 are chosen by it.
 type EngineOptions struct {

@@ -15,12 +15,12 @@ type metrics struct {
 
 func (m *metrics) start(name, kind, help string) {
 	m.family = "logmill_" + name
-	fmt.Fprintf(m, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", m.family, help, kind)
+	_, _ = fmt.Fprintf(m, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", m.family, help, kind)
 }
 
 // add writes a sample. Prometheus keeps the label `job` for itself.
 func (m *metrics) add(labels string, value float64) {
-	fmt.Fprintf(m, "%s{name=%q%s} %s\n", m.family, m.job, labels, strconv.FormatFloat(value, 'f', -1, 64))
+	_, _ = fmt.Fprintf(m, "%s{name=%q%s} %s\n", m.family, m.job, labels, strconv.FormatFloat(value, 'f', -1, 64))
 }
 
 func (m *metrics) gauge(name, help string, value float64) {

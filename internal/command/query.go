@@ -24,7 +24,7 @@ func (c *Command) Query(ctx context.Context, query string, key *string) error {
 		return err
 	}
 	if key != nil {
-		number, err := c.job.ShardOf(*key)
+		number, err := c.shardOf(ctx, "", *key)
 		if err == nil {
 			err = shards.Choose([]int{number})
 		}
@@ -34,7 +34,7 @@ func (c *Command) Query(ctx context.Context, query string, key *string) error {
 	}
 	answers := make([]database.Answer, len(shards.Chosen))
 	errs := shards.Each(ctx, func(i int, shard *load.Shard) (err error) {
-		answers[i], err = shard.Query(ctx, query)
+		answers[i], err = shard.Query(ctx, c.job.ForShard(query, shard.Number))
 		return err
 	})
 	var all database.Answer

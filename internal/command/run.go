@@ -13,6 +13,7 @@ import (
 	"logmill/internal/load"
 	"logmill/internal/output"
 	"logmill/internal/runner"
+	"logmill/internal/storage"
 	"logmill/internal/task"
 )
 
@@ -69,6 +70,8 @@ func (c *Command) Run(ctx context.Context, options RunOptions) error {
 	if err = cmp.Or(c.job.RequirePaths(), err); err != nil {
 		return err
 	}
+	c.lookups.Keep = storage.Join(c.job.State, batch.LookupsDir)
+	p.store.Snapshot = func() (runner.Snapshots, error) { return c.lookups.Take(ctx) }
 	if p.RunOptions = options; options.Every != "" {
 		return p.repeat(ctx)
 	}

@@ -66,7 +66,7 @@ func flagsFirst(flags []cli.Flag, args []string) []string {
 		switch arg := args[i]; {
 		case arg == "--":
 			return slices.Concat(first, []string{"--"}, rest, args[i+1:])
-		case len(arg) < 2 || arg[0] != '-' || strings.HasPrefix(arg, "-- "): // a SQL comment
+		case len(arg) < 2 || arg[0] != '-' || strings.HasPrefix(arg, "-- ") || arg[1]-'0' <= 9: // a SQL comment, or a negative number
 			rest = append(rest, arg)
 		case takesValue(flags, strings.TrimLeft(arg, "-")):
 			if i++; i == len(args) {

@@ -49,12 +49,24 @@ func CheckQuery(query string) error {
 
 // Query returns the whole result of a statement.
 func (db *DB) Query(ctx context.Context, query string) (answer Answer, err error) {
+	err = db.Stream(ctx, query, func(columns []string) error {
+		answer.Columns = columns
+		return nil
+	}, func(row []Cell) error {
+		answer.Rows = append(answer.Rows, slices.Clone(row))
+		return nil
+	})
+	return answer, err
+}
+
+// Stream passes on the names of a statement's columns, and then each row, which is valid until the next.
+func (db *DB) Stream(ctx context.Context, query string, start func(columns []string) error, visit func([]Cell) error) error {
 	if db.Vet != nil {
 		if err := db.Vet(query); err != nil {
-			return answer, err
+			return err
 		}
 	}
-	err = db.With(ctx, func(s *dialect.Session) error {
+	err := db.With(ctx, func(s *dialect.Session) error {
 		rows, err := s.SQL().QueryContext(ctx, strings.TrimRight(query, "; \t\r\n")) // Oracle refuses a semicolon
 		if err != nil {
 			return err
@@ -64,19 +76,21 @@ func (db *DB) Query(ctx context.Context, query string) (answer Answer, err error
 		if err != nil {
 			return err
 		}
-		scanners := make([]any, len(types))
-		for _, t := range types {
-			answer.Columns = append(answer.Columns, t.Name())
+		row, scanners, columns := make([]Cell, len(types)), []any{}, []string{}
+		for i, t := range types {
+			scanners, columns = append(scanners, cellScanner{&row[i], strings.ToUpper(t.DatabaseTypeName())}), append(columns, t.Name())
+		}
+		if err := start(columns); err != nil {
+			return err
 		}
 		for rows.Next() {
-			row := make([]Cell, len(types))
-			for i, t := range types {
-				scanners[i] = cellScanner{&row[i], strings.ToUpper(t.DatabaseTypeName())}
-			}
+			clear(row)
 			if err := rows.Scan(scanners...); err != nil {
 				return err
 			}
-			answer.Rows = append(answer.Rows, row)
+			if err := visit(row); err != nil {
+				return err
+			}
 		}
 		return rows.Err()
 	})
@@ -84,7 +98,7 @@ func (db *DB) Query(ctx context.Context, query string) (answer Answer, err error
 	if refusal, ok := errors.AsType[stateError](err); ok && refusal.SQLState() == readOnlyTransaction {
 		err = &dialect.ClassedError{Class: dialect.Fatal, Err: err}
 	}
-	return answer, err
+	return err
 }
 
 type stateError interface {

@@ -23,15 +23,15 @@ type Dialect interface {
 	Fold(name string) string
 	// Savepoint returns the statements that set one, go back to it, and forget it. The last may be empty.
 	Savepoint(name string) (set, undo, release string)
-	// First returns a query for any one row, given its FROM and WHERE clauses.
-	First(clauses string) string
-	// DeleteSome returns a statement that deletes up to n of the rows that meet a condition, from a table with a unique index.
+	// Some returns a query for any n rows, given what to select and its FROM and WHERE clauses.
+	Some(n int, selection, clauses string) string
+	// DeleteSome returns a statement that deletes up to n of the rows that meet a condition.
 	DeleteSome(t *Table, condition string, n int) string
 	// InsertFrom returns a statement that inserts the rows of a query.
 	InsertFrom(w *Write, query string) string
 	// KeyFits reports whether an index can hold all of these columns.
 	KeyFits([]Column) bool
-	// CreateTable returns a statement that makes the table, with its first index as the primary key.
+	// CreateTable returns a statement that makes the table, with its first index, if it has any, as the primary key.
 	// If the table exists, the statement does nothing or fails as a Duplicate.
 	CreateTable(*Table) string
 	// Mend returns the statements that rid a table of its mismatches with the one that is wanted.
@@ -118,6 +118,16 @@ const (
 	Greatest
 )
 
+// Bulk says when rows take the bulk path, in a database that lets it be switched off.
+type Bulk uint8
+
+// The choices.
+const (
+	WhereFaster Bulk = iota
+	WhereAllowed
+	Only
+)
+
 // A Write says where the fields of rows go.
 type Write struct {
 	Table   *Table
@@ -129,6 +139,8 @@ type Write struct {
 	Impatient bool
 	// Careful asks for a way that keeps the transaction, and tells the true cause, when a row is refused.
 	Careful bool
+	// Bulk, for an Insert, says when to take the bulk path.
+	Bulk Bulk
 	// Hints are SQL Server's table hints for the target of an INSERT.
 	Hints string
 }

@@ -31,8 +31,10 @@ func (Standard) Savepoint(name string) (set, undo, release string) {
 	return "SAVEPOINT " + name, "ROLLBACK TO SAVEPOINT " + name, "RELEASE SAVEPOINT " + name
 }
 
-// First implements Dialect.
-func (Standard) First(clauses string) string { return "SELECT 1 " + clauses + " LIMIT 1" }
+// Some implements Dialect.
+func (Standard) Some(n int, selection, clauses string) string {
+	return fmt.Sprintf("SELECT %s %s LIMIT %d", selection, clauses, n)
+}
 
 // List quotes names and joins them with commas.
 func List(d Dialect, names []string) string {
@@ -57,7 +59,9 @@ func Definitions(d Dialect, t *Table, typeOf func(Column) string) string {
 	for _, c := range t.Columns {
 		lines = append(lines, Define(d, c, typeOf(c)))
 	}
-	lines = append(lines, "PRIMARY KEY ("+List(d, t.Unique[0].Columns)+")")
+	if len(t.Unique) > 0 {
+		lines = append(lines, "PRIMARY KEY ("+List(d, t.Unique[0].Columns)+")")
+	}
 	return "(\n  " + strings.Join(lines, ",\n  ") + "\n)"
 }
 

@@ -88,9 +88,9 @@ func (p *place) keepLogging(random *rand.Rand, stop *atomic.Bool) string {
 		lines := awkwardLog(round, 50+random.IntN(200))
 		all.WriteString(lines)
 		half := random.IntN(len(lines))
-		p.append("logs/access.log", lines[:half])
+		p.appendLog(lines[:half])
 		time.Sleep(20 * time.Millisecond)
-		p.append("logs/access.log", lines[half:])
+		p.appendLog(lines[half:])
 		if random.IntN(12) == 0 {
 			how := []string{"create", "nocreate", "copytruncate"}[random.IntN(3)] + "\n" + delay
 			p.write("rotate.conf", fmt.Sprintf("%s {\nrotate 900\ncompress\n%s\n}\n", p.path("logs/access.log"), how))
@@ -108,7 +108,7 @@ func TestTwelveRunsEqualOne(t *testing.T) {
 	p.write("job.yaml", p.exampleJob(urls))
 	p.write("logs/access.log", "")
 	for lines := range slices.Chunk(slices.Collect(strings.Lines(log)), 1000) {
-		p.append("logs/access.log", strings.Join(lines, ""))
+		p.appendLog(strings.Join(lines, ""))
 		p.run("logmill", "run", "job.yaml")
 	}
 	want, _ := naive(log, 2)
@@ -203,7 +203,7 @@ func TestRunEveryOutlastsADatabaseThatIsKilled(t *testing.T) {
 	})
 	server.stop(syscall.SIGKILL)
 	all += awkwardLog(2, 1000)
-	p.append("logs/access.log", awkwardLog(2, 1000))
+	p.appendLog(awkwardLog(2, 1000))
 	run.await("read 1,000 lines")
 	p.contains(p.run("logmill", "status", "job.yaml").stdout, "pending: cannot connect", "1.db): up to date", "101,000 lines")
 	p.contains(p.run("logmill", "status", "job.yaml", "--prometheus").stdout,

@@ -238,9 +238,9 @@ func (p *place) awaitPort(address string) {
 	})
 }
 
-func (p *place) append(name, text string) {
+func (p *place) appendLog(text string) {
 	p.Helper()
-	file, err := os.OpenFile(p.path(name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
+	file, err := os.OpenFile(p.path("logs/access.log"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
 	p.must(err)
 	_, err = file.WriteString(text)
 	p.must(errors.Join(err, file.Close()))

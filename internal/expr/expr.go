@@ -30,7 +30,7 @@ type NumberFunc func(*value.Record) int64
 // A ConditionFunc is a TextFunc for conditions.
 type ConditionFunc func(*value.Record) bool
 
-// An Expr is a checked expression. The one function that suits its type makes a closure for it.
+// An Expr is a checked expression. The function that suits its type makes a closure for it. A condition has a Number too.
 type Expr struct {
 	Type      value.Type
 	Text      func() TextFunc
@@ -40,6 +40,16 @@ type Expr struct {
 	Grain Grain
 
 	node ast.Node
+	// depends says what the names in it stand for, where a job decides that.
+	depends []string
+}
+
+// Meaning is String, with what its names stand for.
+func (e *Expr) Meaning() string {
+	if e == nil {
+		return ""
+	}
+	return strings.Join(append([]string{e.String()}, e.depends...), "; ")
 }
 
 // String returns the expression in a spelling that does not depend on spaces or quotes.
@@ -56,8 +66,16 @@ type Scope struct {
 	Zone   *time.Location
 	// Time names the field that says when an event happened, if one does.
 	Time string
-	// Used lists the slots that the expressions compiled so far read.
-	Used []int
+	// Declared says that the job chose the types of the Fields.
+	Declared bool
+	// Resolve, if set, is asked for a name before the Fields are, and returns nil if it has none. Names lists those that it has.
+	Resolve func(name string) (*Expr, error)
+	Names   []string
+	// Used lists the slots that the expressions compiled so far read, and Memos counts those of a Record that they need.
+	Used  []int
+	Memos int
+
+	depends []string // of the expression that is being compiled
 }
 
 // UnknownFieldError reports a name that the Scope lacks.
@@ -76,7 +94,18 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.compile(node)
+	return s.compileWhole(node)
+}
+
+func (s *Scope) compileWhole(node ast.Node) (*Expr, error) {
+	outer := s.depends
+	defer func() { s.depends = outer }()
+	s.depends = nil
+	e, err := s.compile(node)
+	if err == nil {
+		e.depends = slices.Compact(slices.Sorted(slices.Values(s.depends)))
+	}
+	return e, err
 }
 
 // CompileCall checks an expression of the form name(arguments), leaving the meaning of the name to the caller.
@@ -87,8 +116,14 @@ func (s *Scope) CompileCall(source string) (name string, arguments []*Expr, err 
 	if !ok {
 		return "", nil, err
 	}
-	arguments, err = s.compileAll(call.Arguments)
-	return call.Callee.String(), arguments, err
+	for _, node := range call.Arguments {
+		argument, err := s.compileWhole(node)
+		if err != nil {
+			return "", nil, err
+		}
+		arguments = append(arguments, argument)
+	}
+	return call.Callee.String(), arguments, nil
 }
 
 func parse(source string) (ast.Node, error) {
@@ -126,14 +161,24 @@ func (s *Scope) compileAll(nodes []ast.Node) ([]*Expr, error) {
 
 func (s *Scope) compile(node ast.Node) (e *Expr, err error) {
 	switch n := node.(type) {
-	case *ast.IdentifierNode:
-		e, err = s.field(n.Value)
+	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode:
+		if name := dottedName(n); name != "" {
+			e, err = s.name(name)
+		} else {
+			err = unsupported(n)
+		}
+	case *ast.BoolNode:
+		e = condition(func() ConditionFunc { return func(*value.Record) bool { return n.Value } })
+	case *ast.NilNode:
+		e = textConstant("")
+	case *ast.ConditionalNode:
+		e, err = s.choice(n)
 	case *ast.StringNode:
 		e = textConstant(n.Value)
 	case *ast.IntegerNode:
 		e = numberConstant(value.Integer, int64(n.Value))
 	case *ast.FloatNode:
-		e, err = decimalConstant(n.Value)
+		e = decimalConstant(n.Value)
 	case *ast.UnaryNode:
 		e, err = s.unary(n)
 	case *ast.BinaryNode:
@@ -146,18 +191,50 @@ func (s *Scope) compile(node ast.Node) (e *Expr, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e.node = node
-	return e, nil
+	named := *e
+	named.node = node
+	return &named, nil
 }
 
 func unsupported(node ast.Node) error {
-	return fmt.Errorf("`%s` is not supported: use fields, constants, minute(), hour(), day(), comparisons, and, or and not", node)
+	return fmt.Errorf("`%s` is not supported: use fields, constants, operators and functions", node)
 }
 
-func (s *Scope) field(name string) (*Expr, error) {
+// dottedName returns the name that a.b or a["b"] spells, or nothing.
+func dottedName(node ast.Node) string {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return n.Value
+	case *ast.ChainNode:
+		return dottedName(n.Node)
+	case *ast.MemberNode:
+		if member, ok := n.Property.(*ast.StringNode); ok && dottedName(n.Node) != "" {
+			return dottedName(n.Node) + "." + member.Value
+		}
+	}
+	return ""
+}
+
+func (s *Scope) name(name string) (*Expr, error) {
+	if s.Resolve != nil {
+		if e, err := s.Resolve(name); err != nil {
+			return nil, err
+		} else if e != nil {
+			s.depends = append(s.depends, e.depends...)
+			return e, nil
+		}
+	}
+	return s.Field(name)
+}
+
+// Field returns one of the Fields.
+func (s *Scope) Field(name string) (*Expr, error) {
 	field, ok := s.Fields[name]
 	if !ok {
-		return nil, &UnknownFieldError{Name: name, Known: slices.Sorted(maps.Keys(s.Fields))}
+		return nil, &UnknownFieldError{Name: name, Known: append(slices.Sorted(maps.Keys(s.Fields)), s.Names...)}
+	}
+	if s.Declared {
+		s.depends = append(s.depends, fmt.Sprintf("%s: %s %d", name, field.Type.Kind, field.Type.Scale))
 	}
 	slot := field.Slot
 	s.Used = append(s.Used, slot)
@@ -175,7 +252,19 @@ func (s *Scope) field(name string) (*Expr, error) {
 func text(f TextFunc) *Expr { return &Expr{Text: func() TextFunc { return f }} }
 
 func number(t value.Type, f NumberFunc) *Expr {
-	return &Expr{Type: t, Number: func() NumberFunc { return f }}
+	return numbers(t, func() NumberFunc { return f })
+}
+
+// numbers returns an Expr of any type but text.
+func numbers(t value.Type, build func() NumberFunc) *Expr {
+	e := &Expr{Type: t, Number: build}
+	if t.Kind == value.Bool {
+		e.Condition = func() ConditionFunc {
+			of := build()
+			return func(r *value.Record) bool { return of(r) == 1 }
+		}
+	}
+	return e
 }
 
 func textConstant(s string) *Expr {
@@ -190,14 +279,25 @@ func numberConstant(t value.Type, n int64) *Expr {
 	return number(t, func(*value.Record) int64 { return n })
 }
 
-func decimalConstant(f float64) (*Expr, error) {
+func decimalConstant(f float64) *Expr {
 	spelt := strconv.FormatFloat(math.Abs(f), 'f', -1, 64)
 	_, fraction, _ := strings.Cut(spelt, ".")
 	t := value.Type{Kind: value.Decimal, Width: value.MaxDigits, Scale: len(fraction)}
 	if t.Scale < value.MaxDigits {
 		if n, ok := t.ParseNumber([]byte(spelt)); ok {
-			return numberConstant(t, n), nil
+			return numberConstant(t, n)
 		}
 	}
-	return nil, fmt.Errorf("%v has too many digits: use at most 18", f)
+	return numberConstant(value.Double, value.FromFloat(f))
+}
+
+// Constant returns the value of a number that is written out.
+func (e *Expr) Constant() (float64, bool) {
+	switch n := e.node.(type) {
+	case *ast.IntegerNode:
+		return float64(n.Value), true
+	case *ast.FloatNode:
+		return n.Value, true
+	}
+	return 0, false
 }

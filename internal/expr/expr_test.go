@@ -46,7 +46,7 @@ func TestErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		`pth == "/"`: `did you mean "path"?`, `status = 200`: "compare with ==", `status == "200"`: "numbers without", `hours(time)`: `did you mean "hour"?`,
 		`hour(path)`: "write hour(time)", `day()`: "write day(time)", `minute(time, 7)`: "cannot be divided", `minute(time`: "close the bracket",
-		`path and status > 1`: "not a condition", `status + 1`: "not supported", `time > "yesterday"`: "cannot compare",
+		`path and status > 1`: "not a condition", `status ** 2`: "not supported", `time > "yesterday"`: "cannot compare",
 	} {
 		if _, err := scope(t, "UTC").Compile(source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %s", source, err, want)

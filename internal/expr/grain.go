@@ -16,12 +16,12 @@ const (
 	Day    Grain = 24 * Hour
 )
 
-// of returns the Grain of a bucket of its one argument.
-func (g Grain) of(arguments []*Expr) Grain {
-	if len(arguments) != 1 || arguments[0].Grain == 0 {
+// of returns the Grain of a bucket of e.
+func (g Grain) of(e *Expr) Grain {
+	if e.Grain == 0 {
 		return 0
 	}
-	return g.Join(arguments[0].Grain)
+	return g.Join(e.Grain)
 }
 
 // Join returns the finest Grain whose buckets are made of whole buckets of both. Either may be 0.
@@ -35,16 +35,15 @@ func (g Grain) Join(other Grain) Grain {
 
 // Bucket returns the function that numbers an instant's bucket, as a key does.
 func (g Grain) Bucket(zone *time.Location) func(at int64) int64 {
-	s, record := &Scope{Zone: zone}, &value.Record{Number: make([]int64, 1)}
-	at := []*Expr{number(value.Type{Kind: value.Timestamp}, func(r *value.Record) int64 { return r.Number[0] })}
-	e, _ := s.bucket("", at, g)
+	record := &value.Record{Number: make([]int64, 1)}
+	at := number(value.Type{Kind: value.Timestamp}, func(r *value.Record) int64 { return r.Number[0] })
+	of := bucket(at, g, zone).Number()
 	if g == Day {
-		e, _ = s.day(at)
+		of = day(at, zone).Number()
 	}
-	bucket := e.Number()
 	return func(at int64) int64 {
 		record.Number[0] = at
-		return bucket(record)
+		return of(record)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -13,7 +12,15 @@ import (
 )
 
 func condition(build func() ConditionFunc) *Expr {
-	return &Expr{Type: value.Type{Kind: value.Bool}, Condition: build}
+	return &Expr{Type: value.Boolean, Condition: build, Number: func() NumberFunc {
+		holds := build()
+		return func(r *value.Record) int64 {
+			if holds(r) {
+				return 1
+			}
+			return 0
+		}
+	}}
 }
 
 // RequireCondition returns an error unless the expression is true or false.
@@ -34,7 +41,7 @@ func (s *Scope) unary(n *ast.UnaryNode) (*Expr, error) {
 			holds := operand.Condition()
 			return func(r *value.Record) bool { return !holds(r) }
 		}), operand.RequireCondition()
-	case n.Operator == "-" && operand.Type.Numeric():
+	case n.Operator == "-" && operand.Type.IsNumber():
 		return &Expr{Type: operand.Type, Number: func() NumberFunc {
 			of := operand.Number()
 			return func(r *value.Record) int64 { return -of(r) } // Missing is its own negative
@@ -53,25 +60,37 @@ var comparisons = map[string]outcome{
 }
 
 func (s *Scope) binary(n *ast.BinaryNode) (*Expr, error) {
-	and, or := n.Operator == "and" || n.Operator == "&&", n.Operator == "or" || n.Operator == "||"
-	holds, comparison := comparisons[n.Operator]
-	if !and && !or && !comparison {
-		return nil, unsupported(n)
+	if n.Operator == "in" {
+		return s.membership(n)
 	}
 	sides, err := s.compileAll([]ast.Node{n.Left, n.Right})
 	if err != nil {
 		return nil, err
 	}
-	if comparison {
+	if holds, ok := comparisons[n.Operator]; ok {
 		return s.compare(sides[0], sides[1], holds)
 	}
+	switch n.Operator {
+	case "and", "&&", "or", "||":
+		return logic(sides[0], sides[1], n.Operator == "and" || n.Operator == "&&")
+	case "+", "-", "*", "/", "%":
+		return arithmetic(n, sides[0], sides[1])
+	case "??":
+		return s.choose(condition(sides[0].Present), sides[0], sides[1])
+	case "matches", "contains", "startsWith", "endsWith":
+		return search(n.Operator, sides[0], sides[1])
+	}
+	return nil, unsupported(n)
+}
+
+func logic(a, b *Expr, and bool) (*Expr, error) {
 	return condition(func() ConditionFunc {
-		left, right := sides[0].Condition(), sides[1].Condition()
+		left, right := a.Condition(), b.Condition()
 		if and {
 			return func(r *value.Record) bool { return left(r) && right(r) }
 		}
 		return func(r *value.Record) bool { return left(r) || right(r) }
-	}), cmp.Or(sides[0].RequireCondition(), sides[1].RequireCondition())
+	}), cmp.Or(a.RequireCondition(), b.RequireCondition())
 }
 
 func (s *Scope) compare(left, right *Expr, holds outcome) (*Expr, error) {
@@ -81,29 +100,30 @@ func (s *Scope) compare(left, right *Expr, holds outcome) (*Expr, error) {
 		return compareText(a, b, holds), nil
 	case a.Type.Numeric() && b.Type.Numeric():
 		return compareNumbers(rescale(a, b.Type.Scale), rescale(b, a.Type.Scale), holds), nil
-	case a.Type.Kind == b.Type.Kind && a.Number != nil:
+	case a.Type.IsNumber() && b.Type.IsNumber():
+		return compareNumbers(a.Convert(value.Double), b.Convert(value.Double), holds), nil
+	case a.Type.Kind == b.Type.Kind:
 		return compareNumbers(a, b, holds), nil
 	}
 	return nil, fmt.Errorf("cannot compare `%s` (%s) with `%s` (%s): write text in quotes, numbers without, and times as \"2026-12-01 09:00:00\"",
 		left, left.Type.Kind, right, right.Type.Kind)
 }
 
-// adapt reads a text constant as a value of the type that it is compared with, if it spells one.
+// adapt reads nil or a text constant as a value of the type that it stands beside, if it spells one.
 func (s *Scope) adapt(e *Expr, other value.Type) *Expr {
 	constant, ok := e.node.(*ast.StringNode)
-	switch {
-	case !ok || other.Kind == value.Text:
-	case constant.Value == "-":
+	switch _, isNil := e.node.(*ast.NilNode); {
+	case other.Kind == value.Text:
+	case isNil || ok && constant.Value == "-":
 		return numberConstant(other, value.Missing)
+	case !ok:
 	case other.Kind == value.Date:
 		if n, ok := other.ParseNumber([]byte(constant.Value)); ok {
 			return numberConstant(other, n)
 		}
 	case other.Kind == value.Timestamp:
-		for _, layout := range []string{time.DateTime, time.DateOnly, time.RFC3339} {
-			if at, err := time.ParseInLocation(layout, constant.Value, s.Zone); err == nil {
-				return numberConstant(other, at.UnixMicro())
-			}
+		if at, err := value.ParseTime([]byte(constant.Value)); err == nil {
+			return numberConstant(other, at.In(s.Zone).UnixMicro())
 		}
 	}
 	return e
@@ -156,16 +176,20 @@ func rescale(e *Expr, scale int) *Expr {
 	}}
 }
 
-// Truth makes a closure that says whether a condition holds, or whether any other value is present.
-func (e *Expr) Truth() ConditionFunc {
-	switch e.Type.Kind {
-	case value.Bool:
-		return e.Condition()
-	case value.Text:
+// Present makes a closure that says whether the expression has a value.
+func (e *Expr) Present() ConditionFunc {
+	if e.Type.Kind == value.Text {
 		of := e.Text()
 		return func(r *value.Record) bool { return len(of(r)) > 0 }
-	default:
-		of := e.Number()
-		return func(r *value.Record) bool { return of(r) != value.Missing }
 	}
+	of := e.Number()
+	return func(r *value.Record) bool { return of(r) != value.Missing }
+}
+
+// Truth is Present, except that a condition must hold.
+func (e *Expr) Truth() ConditionFunc {
+	if e.Type.Kind == value.Bool {
+		return e.Condition()
+	}
+	return e.Present()
 }

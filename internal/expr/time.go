@@ -2,93 +2,62 @@ package expr
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
-	"github.com/expr-lang/expr/ast"
-
-	"logmill/internal/suggest"
 	"logmill/internal/value"
 )
-
-// functions builds each function from its checked arguments.
-var functions = map[string]func(*Scope, []*Expr) (*Expr, error){
-	"minute": (*Scope).minute,
-	"hour":   (*Scope).hour,
-	"day":    (*Scope).day,
-}
-
-func (s *Scope) call(n *ast.CallNode) (*Expr, error) {
-	name := n.Callee.String()
-	build, ok := functions[name]
-	if !ok {
-		return nil, fmt.Errorf("unknown function %q: %s", name, suggest.Among(name, slices.Sorted(maps.Keys(functions))))
-	}
-	arguments, err := s.compileAll(n.Arguments)
-	if err != nil {
-		return nil, err
-	}
-	return build(s, arguments)
-}
 
 const (
 	microsPerMinute = int64(time.Minute / time.Microsecond)
 	microsPerDay    = value.SecondsPerDay * 1e6
 )
 
-func requireTime(function string, arguments []*Expr) error {
-	if len(arguments) != 1 || arguments[0].Type.Kind != value.Timestamp {
-		return fmt.Errorf("%s takes a time: write %[1]s(time)", function)
+func (c *call) minute() *Expr {
+	minutes := c.integer(1, 1, 1, 60)
+	if 60%minutes != 0 {
+		c.fail(fmt.Errorf("an hour cannot be divided into buckets of %d minutes: use 1, 2, 3, 4, 5, 6, 10, 12, 15, 20 or 30", minutes))
 	}
-	return nil
+	return bucket(c.time(0), Grain(minutes), c.scope.Zone)
 }
 
-func (s *Scope) minute(arguments []*Expr) (*Expr, error) {
-	minutes := 1
-	if len(arguments) == 2 {
-		constant, ok := arguments[1].node.(*ast.IntegerNode)
-		if !ok || constant.Value == 0 || 60%constant.Value != 0 {
-			return nil, fmt.Errorf("an hour cannot be divided into buckets of %s minutes: use 1, 2, 3, 4, 5, 6, 10, 12, 15, 20 or 30", arguments[1])
-		}
-		minutes, arguments = constant.Value, arguments[:1]
-	}
-	return s.bucket("minute", arguments, Grain(minutes))
-}
-
-func (s *Scope) hour(arguments []*Expr) (*Expr, error) {
-	return s.bucket("hour", arguments, Hour)
-}
+func (c *call) hour() *Expr { return bucket(c.time(0), Hour, c.scope.Zone) }
+func (c *call) day() *Expr  { return day(c.time(0), c.scope.Zone) }
 
 // bucket gives the instant at which the local clock last showed a multiple of the grain, or was changed.
-func (s *Scope) bucket(function string, arguments []*Expr, grain Grain) (*Expr, error) {
+func bucket(e *Expr, grain Grain, zone *time.Location) *Expr {
 	size := int64(grain) * microsPerMinute
-	return &Expr{Type: value.Type{Kind: value.Timestamp}, Grain: grain.of(arguments), Number: func() NumberFunc {
-		of, period := arguments[0].Number(), period{zone: s.Zone}
+	return &Expr{Type: value.Type{Kind: value.Timestamp}, Grain: grain.of(e), Number: func() NumberFunc {
+		of, period := e.Number(), period{zone: zone}
 		var start, end int64 // of the last bucket
 		return func(r *value.Record) int64 {
 			at := of(r)
 			if at < start || at >= end {
+				if at == value.Missing {
+					return at
+				}
 				period.cover(at)
 				whole := at - floorMod(at+period.offset, size)
 				start, end = max(whole, period.changed), min(whole+size, period.end)
 			}
 			return start
 		}
-	}}, requireTime(function, arguments)
+	}}
 }
 
-func (s *Scope) day(arguments []*Expr) (*Expr, error) {
-	return &Expr{Type: value.Type{Kind: value.Date}, Grain: Day.of(arguments), Number: func() NumberFunc {
-		of, period := arguments[0].Number(), period{zone: s.Zone}
+func day(e *Expr, zone *time.Location) *Expr {
+	return &Expr{Type: value.Type{Kind: value.Date}, Grain: Day.of(e), Number: func() NumberFunc {
+		of, period := e.Number(), period{zone: zone}
 		return func(r *value.Record) int64 {
 			at := of(r)
+			if at == value.Missing {
+				return at
+			}
 			period.cover(at)
 			local := at + period.offset
 			return (local - floorMod(local, microsPerDay)) / microsPerDay
 		}
-	}}, requireTime("day", arguments)
+	}}
 }
 
 func floorMod(n, size int64) int64 {

@@ -13,9 +13,10 @@ func (s *Sum) Add(other Sum) { s[0], s[1] = s[0]+other[0], s[1]+other[1] }
 
 // A Digest computes the Sum of a Range. Its zero value is ready.
 type Digest struct {
-	hasher xxh3.Hasher
-	open   bool
-	sum    Sum
+	hasher  xxh3.Hasher
+	open    bool
+	sum     Sum
+	written int64
 }
 
 // write takes in the part of a block, read at position, that lies within a Range.
@@ -33,6 +34,13 @@ func (d *Digest) write(block []byte, position int64, part Range) {
 	}
 }
 
+// Write takes in the next bytes of a file that is read in one piece.
+func (d *Digest) Write(block []byte) (int, error) {
+	d.write(block, d.written, Range{End: ToEnd})
+	d.written += int64(len(block))
+	return len(block), nil
+}
+
 func (d *Digest) closeWindow() {
 	if d.open {
 		hash := d.hasher.Sum128()
@@ -45,6 +53,6 @@ func (d *Digest) closeWindow() {
 func (d *Digest) Take() Sum {
 	d.closeWindow()
 	sum := d.sum
-	d.sum = Sum{}
+	d.sum, d.written = Sum{}, 0
 	return sum
 }

@@ -44,6 +44,11 @@ type Range struct {
 	Cut bool `json:"cut,omitempty"`
 	// Head, if set, is how the file must start: else it has been replaced since it was listed.
 	Head Mark `json:"head,omitzero"`
+	// Header holds the file's first lines, where they say how to read the rest.
+	Header []byte `json:"header,omitempty"`
+	// Live says that the file may grow, and Unsplit that it must be read in one piece.
+	Live    bool `json:"live,omitempty"`
+	Unsplit bool `json:"unsplit,omitempty"`
 	// Staged, if set, is another file that holds a copy of this one from Base on.
 	Staged string `json:"staged,omitempty"`
 	Base   int64  `json:"base,omitempty"`
@@ -80,10 +85,16 @@ func (m Mark) Starts(data []byte) bool {
 // ErrChanged reports a file that was rotated, replaced or truncated after it was listed.
 var ErrChanged = errors.New("it changed while it was being read: run again")
 
+// A ContentError reports a file that the job cannot make sense of.
+type ContentError struct{ Reason string }
+
+func (e *ContentError) Error() string { return e.Reason }
+
 // IsFileFault reports whether an error concerns one file alone, and would come again if the read were repeated.
 func IsFileFault(err error) bool {
 	_, damaged := errors.AsType[*storage.DamagedError](err)
-	return damaged || errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrPermission)
+	_, senseless := errors.AsType[*ContentError](err)
+	return damaged || senseless || errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrPermission)
 }
 
 // ReadUpTo fills buf, or as much of it as r has.
@@ -141,12 +152,15 @@ func (r Range) checkHead(content *storage.Content) error {
 	return r.position(content, 0)
 }
 
+// LeastPiece is the size up to which a Range is never cut.
+const LeastPiece = digestWindow
+
 // Split cuts ranges into pieces of about size bytes, where their files can be read from the middle.
 func Split(files *storage.FS, ranges []Range, size int64) []Range {
 	size = max(1, size/digestWindow) * digestWindow
 	var pieces []Range
 	for _, r := range ranges {
-		if r.Bytes() > size+size/2 && r.splittable(files) {
+		if r.Bytes() > size+size/2 && !r.Unsplit && r.splittable(files) {
 			for end := (r.Start/digestWindow)*digestWindow + size; end+size/2 < r.Size; end += size {
 				piece := r
 				piece.End, r.Start, r.Cut = end, end, true

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"logmill/internal/aggregate"
+	"logmill/internal/events"
 	"logmill/internal/expr"
-	"logmill/internal/logformat"
+	"logmill/internal/lookup"
 	"logmill/internal/value"
-	"logmill/partitioner"
 )
 
 // A Job says what to read, what to compute and where the rows go. Its paths are absolute.
@@ -27,8 +27,13 @@ type Job struct {
 	Collect Collect
 	Zone    *time.Location
 	Where   *expr.Expr // nil keeps every line
-	Shards  Shards
-	Tables  []Table
+	// Lookups also holds the existing keys of tables. Required lists those in which a line must find a row.
+	Lookups  []*lookup.Spec
+	Required []Requirement
+	// Memos is how many a Record needs.
+	Memos  int
+	Shards Shards
+	Tables []Table
 
 	dir      string
 	document *node
@@ -37,7 +42,7 @@ type Job struct {
 // Input describes the logs.
 type Input struct {
 	Paths  []string
-	Format *logformat.Format
+	Format *events.Format
 	// Time names the field that says when an event happened, if one does.
 	Time string
 	// Slots lists the fields that the job uses.
@@ -57,37 +62,17 @@ type Collect struct {
 	Spool string
 }
 
-// Shards describes the databases.
-type Shards struct {
-	// Connect holds a JDBC URL for each shard. It is empty in a job that is only aggregated.
-	Connect      []string
-	Username     string
-	PasswordFile string
-	// Writers is how many connections may write to one server at once.
-	Writers int
-
-	key          string
-	functionName string
-	function     partitioner.Function
-}
-
-// Count returns the number of shards.
-func (s *Shards) Count() int { return max(1, len(s.Connect)) }
-
-// Place returns the shard of a key.
-func (s *Shards) Place(key partitioner.Key) int {
-	if s.Count() == 1 {
-		return 0
-	}
-	return s.function(key, s.Count())
-}
-
-// A Table is one aggregation.
+// A Table is one aggregation or, if it is Raw, has a row for each line, whose columns are its Keys.
 type Table struct {
 	Name     string
 	Where    *expr.Expr // nil keeps every line that the job keeps
 	Keys     []Column
 	Measures []Measure
+	Raw      bool
+	// AtLeastOnce loads a Raw table with no transaction.
+	AtLeastOnce bool
+	// Existing is the index of the lookup that parts its rows into inserts and updates, or -1.
+	Existing int
 	// ShardKey is the index of the key that places a row.
 	ShardKey int
 	// Replace makes a load overwrite the measures of rows that exist, instead of merging with them.
@@ -105,21 +90,26 @@ type Column struct {
 	Expr *expr.Expr
 }
 
-// A Measure merges a value over each group. If Counts is set, that value is 1 for each line on which Expr,
-// if there is one, is present or true.
+// A Measure sums up the values of its Expr over each group. A count of all lines has none.
 type Measure struct {
 	Column
-	Op     aggregate.Op
-	Counts bool
+	aggregate.Measure
 }
 
-// Ops returns the operation of each measure.
-func (t *Table) Ops() []aggregate.Op {
-	ops := make([]aggregate.Op, len(t.Measures))
-	for i, m := range t.Measures {
-		ops[i] = m.Op
+// StateSuffix ends the name of the column that holds a measure's state.
+const StateSuffix = "__state"
+
+// Ops returns the operations of all the measures.
+func (t *Table) Ops() (ops []aggregate.Op) {
+	for _, m := range t.Measures {
+		ops = append(ops, m.Ops()...)
 	}
 	return ops
+}
+
+// WritesRows reports whether any table is Raw.
+func (j *Job) WritesRows() bool {
+	return slices.ContainsFunc(j.Tables, func(t Table) bool { return t.Raw })
 }
 
 // Fingerprint identifies all that decides which rows come from which lines, and which shard holds them.
@@ -135,15 +125,21 @@ func (j *Job) Fingerprint() string {
 // Definition identifies what a table's rows mean and where they lie. Ledgers store it, so it must never change
 // for a given job file. The log format plays no part: a server may change it.
 func (j *Job) Definition(t *Table) string {
-	text := fmt.Appendf(nil, "%q %q %q", j.Zone, j.Where, t.Where)
+	text := fmt.Appendf(nil, "%q %q %q", j.Zone, j.Where.Meaning(), t.Where.Meaning())
+	for _, r := range j.Required {
+		text = fmt.Appendf(text, "\nrequire %q", r.Row.Meaning())
+	}
 	if j.Shards.Count() > 1 {
-		text = fmt.Appendf(text, "\nshards %d %s %d", j.Shards.Count(), j.Shards.functionName, t.ShardKey)
+		text = fmt.Appendf(text, "\nshards %d %s %d", j.Shards.Count(), j.Shards.rule, t.ShardKey)
+	}
+	if t.Raw || t.Existing >= 0 || j.Shards.tableName != "" {
+		text = fmt.Appendf(text, "\nraw %t %t existing %t name %q", t.Raw, t.AtLeastOnce, t.Existing >= 0, j.Shards.tableName)
 	}
 	for _, k := range t.Keys {
-		text = fmt.Appendf(text, "\nkey %q %q %d", k.Name, k.Expr, k.Type.Width)
+		text = fmt.Appendf(text, "\nkey %q %q %d", k.Name, k.Expr.Meaning(), k.Type.Width)
 	}
 	for _, m := range t.Measures {
-		text = fmt.Appendf(text, "\nmeasure %q %q %d %t", m.Name, m.Expr, m.Op, m.Counts)
+		text = fmt.Appendf(text, "\nmeasure %q %s %q %v", m.Name, m.Function, m.Expr.Meaning(), m.Percent)
 	}
 	return digest(text)
 }
@@ -151,21 +147,4 @@ func (j *Job) Definition(t *Table) string {
 func digest(text []byte) string {
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])
-}
-
-// ShardOf returns the shard that holds a value of the job's shard key, given as a person would type it.
-func (j *Job) ShardOf(typed string) (int, error) {
-	if j.Shards.Count() == 1 {
-		return 0, nil
-	}
-	t := j.Tables[max(0, slices.IndexFunc(j.Tables, func(t Table) bool { return t.Keys[t.ShardKey].Name == j.Shards.key }))]
-	column := t.Keys[t.ShardKey]
-	if column.Type.Kind == value.Text {
-		return j.Shards.Place(partitioner.Key{Text: value.AppendKeyText(nil, []byte(typed), column.Type.Width)}), nil
-	}
-	n, ok := column.Type.ParseNumber([]byte(typed))
-	if !ok {
-		return 0, fmt.Errorf("%q is not a value of the shard key %s (%s): write it as the table holds it", typed, column.Name, column.Type.Kind)
-	}
-	return j.Shards.Place(partitioner.Key{Text: column.Type.AppendNumber(nil, n), Int: n}), nil
 }

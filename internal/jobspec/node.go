@@ -1,6 +1,7 @@
 package jobspec
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,10 +41,10 @@ func (n *node) errorf(format string, args ...any) error {
 	return &Error{Line: n.line, Message: fmt.Sprintf(format, args...)}
 }
 
-// wrap places err, if there is one, at the node.
+// wrap places err, if there is one and it has no place yet, at the node.
 func (n *node) wrap(err error) error {
-	if err == nil {
-		return nil
+	if _, placed := errors.AsType[*Error](err); placed || err == nil {
+		return err
 	}
 	return n.errorf("%s: %v", n.key, err)
 }
@@ -86,6 +87,19 @@ func (n *node) read(parse func(text string) error) error {
 func (n *node) readText(into *string) error {
 	return n.read(func(text string) error {
 		*into = text
+		return nil
+	})
+}
+
+func (n *node) readInt64(into *int64, least int64) error {
+	return n.read(func(text string) (err error) {
+		base := 10
+		if strings.HasPrefix(text, "0x") {
+			base = 0
+		}
+		if *into, err = strconv.ParseInt(text, base, 64); err != nil || *into < least {
+			return fmt.Errorf("write a whole number from %d up", least)
+		}
 		return nil
 	})
 }

@@ -52,11 +52,11 @@ func TestExample(t *testing.T) {
 	if first.ShardKey != 1 || first.Keys[2].Type.Width != 32 || len(second.Keys) != 4 || second.ShardKey != 3 {
 		t.Errorf("the tables are %+v", job.Tables)
 	}
-	if shard, err := job.ShardOf("example.com"); shard != 1 || err != nil {
+	if shard, err := job.NewPlacer(nil).PlaceTyped(&first, "example.com"); shard != 1 || err != nil {
 		t.Errorf("example.com is on shard %d (%v)", shard, err)
 	}
 	// Ledgers hold this. If it changes, every loaded table is refused.
-	if got := job.Definition(&first); got != "e5112b47e20bf463" {
+	if got := job.Definition(&first); got != "cf4a922f2df2b8ca" {
 		t.Errorf("the definition is now %s", got)
 	}
 }
@@ -76,7 +76,7 @@ func TestErrorsGiveLineAndRemedy(t *testing.T) {
 		{"page_hourly:", "../up:", `:15: "../up" cannot name a table or column`},
 		{"key: site", "key: sight", `:15: the shard key "sight" is not a key of page_hourly`},
 		{"  key: site\n", "", ":14: nothing says which shard"},
-		{"crc32", "modulo", ":10: modulo needs an integer, but page_hourly.site is text: use crc32"},
+		{"crc32", "modulo", ":10: function: it needs an integer, but page_hourly.site is text: use crc32"},
 		{"  function: crc32\n", "", ":8: function is missing: add `function: crc32`"},
 		{"width: 32", "width: 2", ":19: width: write a whole number from 8 to 4000"},
 		{`path != "/health"`, "path", ":7: where: `path` is text, not a condition"},

@@ -1,23 +1,19 @@
 package jobspec
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"logmill/internal/aggregate"
 	"logmill/internal/expr"
 	"logmill/internal/logformat"
 	"logmill/internal/suggest"
 	"logmill/internal/value"
 )
-
-// A table's name is also a directory's, and Hadoop hides those that start with an underscore.
-var sqlName = regexp.MustCompile(`^\pL[\pL\pN_]*$`)
 
 const maxNameLen = 63
 
@@ -27,9 +23,9 @@ type names map[string]bool
 func (taken names) claim(n *node) error {
 	folded := strings.ToLower(n.key)
 	switch {
-	case !sqlName.MatchString(n.key) || len(n.key) > maxNameLen:
+	case !plainName.MatchString(n.key) || len(n.key) > maxNameLen:
 		return n.errorf("%q cannot name a table or column: start with a letter, then use letters, digits and underscores, up to %d", n.key, maxNameLen)
-	case strings.HasPrefix(folded, "logmill_") || strings.HasSuffix(folded, "__state"):
+	case strings.HasPrefix(folded, "logmill_") || strings.HasSuffix(folded, StateSuffix):
 		return n.errorf("names like %q are kept for logmill's own tables and columns: choose another", n.key)
 	case taken[folded]:
 		return n.errorf("the name %q is used twice (databases ignore its case): rename one", n.key)
@@ -66,36 +62,68 @@ func (j *Job) readTables(n *node, scope *expr.Scope) error {
 }
 
 func (j *Job) readTable(n *node, scope *expr.Scope) (Table, error) {
-	t, columns, merge, shardKey := Table{Name: n.key}, names{}, "add", j.Shards.key
+	t, shardKey := Table{Name: n.key, Existing: -1, Raw: n.get("columns").kind != null}, j.Shards.key
+	read := j.readAggregate
+	if t.Raw {
+		read = readRaw
+	}
 	err := cmp.Or(
-		n.allow("where", "keys", "measures", "merge", "shard_key", "retain"),
+		read(n, &t, scope),
 		readCondition(n.get("where"), scope, &t.Where),
-		columns.readPairs(n.get("keys"), "{hour: hour(time)}", func(n *node) error {
-			key, err := readKey(n, scope)
-			t.Keys = append(t.Keys, key)
-			return err
-		}),
-		columns.readPairs(n.get("measures"), "{hits: count()}", func(n *node) error {
-			return cmp.Or(n.require("count()"), n.read(func(source string) error {
-				measure, err := compileMeasure(source, scope)
-				measure.Name = n.key
-				t.Measures = append(t.Measures, measure)
-				return explainField(err)
-			}))
-		}),
-		n.get("merge").readChoice(&merge, "add", "replace"),
 		n.get("shard_key").readText(&shardKey),
 		n.get("retain").readDuration(&t.Retain, time.Second),
 	)
-	t.Replace = merge == "replace"
 	t.TimeKey = slices.IndexFunc(t.Keys, func(key Column) bool { return key.Expr != nil && key.Expr.Grain > 0 })
 	if err == nil && t.Retain > 0 && t.TimeKey < 0 {
 		err = n.get("retain").errorf("retain needs a key that says how old a row is: add one such as `day: day(%s)`", cmp.Or(j.Input.Time, "time"))
+	} else if err == nil && len(j.Shards.TableName(t.Name, j.Shards.Count())) > maxNameLen {
+		err = n.errorf("with its shard's number, %s is longer than %d: shorten it", t.Name, maxNameLen)
 	}
 	if err != nil || shardKey == "" && j.Shards.Count() == 1 {
 		return t, err
 	}
 	return t, j.findShardKey(n, &t, shardKey)
+}
+
+func (columns names) readKeys(n *node, t *Table, scope *expr.Scope) error {
+	return columns.readPairs(n, "{hour: hour(time)}", func(n *node) error {
+		key, err := readKey(n, scope, t.Raw)
+		t.Keys = append(t.Keys, key)
+		return err
+	})
+}
+
+func (j *Job) readAggregate(n *node, t *Table, scope *expr.Scope) error {
+	columns, merge := names{}, "add"
+	if err := cmp.Or(
+		n.allow("where", "keys", "measures", "merge", "shard_key", "retain", "existing_keys", "columns"),
+		columns.readKeys(n.get("keys"), t, scope),
+		columns.readPairs(n.get("measures"), "{hits: count()}", func(n *node) error {
+			return cmp.Or(n.require("count()"), n.read(func(source string) error {
+				measure, err := compileMeasure(n.key, source, scope)
+				t.Measures = append(t.Measures, measure)
+				return explainField(err)
+			}))
+		}),
+		n.get("merge").readChoice(&merge, "add", "replace"),
+	); err != nil {
+		return err
+	}
+	t.Replace = merge == "replace"
+	return j.readExisting(n.get("existing_keys"), t)
+}
+
+func readRaw(n *node, t *Table, scope *expr.Scope) error {
+	delivery := "exactly_once"
+	err := cmp.Or(
+		n.allow("where", "columns", "shard_key", "retain", "delivery"),
+		names{}.readKeys(n.get("columns"), t, scope),
+		n.get("delivery").readChoice(&delivery, "exactly_once", "at_least_once"),
+	)
+	if t.AtLeastOnce = delivery == "at_least_once"; err == nil && t.AtLeastOnce && n.get("retain").kind != null {
+		err = n.get("retain").errorf("a table with at_least_once is only ever appended to: remove `retain`")
+	}
+	return err
 }
 
 func (j *Job) findShardKey(n *node, t *Table, name string) error {
@@ -108,10 +136,8 @@ func (j *Job) findShardKey(n *node, t *Table, name string) error {
 		return n.errorf("nothing says which shard a row of %s goes to: add `key` under shards, naming one of: %s", t.Name, strings.Join(keys, ", "))
 	case t.ShardKey < 0:
 		return n.get("shard_key").errorf("the shard key %q is not a key of %s: add it to keys, or set shard_key; %s", name, t.Name, suggest.Among(name, keys))
-	case j.Shards.functionName == "modulo" && t.Keys[t.ShardKey].Type.Kind != value.Int:
-		return j.document.get("shards").get("function").errorf("modulo needs an integer, but %s.%s is %s: use crc32", t.Name, name, t.Keys[t.ShardKey].Type.Kind)
 	}
-	return nil
+	return j.document.get("shards").get("function").wrap(j.Shards.checkKey(t.Name, t.Keys[t.ShardKey]))
 }
 
 func readCondition(n *node, scope *expr.Scope, into **expr.Expr) error {
@@ -123,8 +149,21 @@ func readCondition(n *node, scope *expr.Scope, into **expr.Expr) error {
 	})
 }
 
+// flag is the type of a condition's column, which holds 1 or 0.
+var flag = value.Type{Kind: value.Int, Width: 1}
+
+// AppendKeyText makes a text safe for the table. Sqoop can load no line end, so one that it may load has none.
+func (t *Table) AppendKeyText(dst, raw []byte, width int) []byte {
+	if t.Existing >= 0 && bytes.ContainsAny(raw, "\r\n") {
+		raw = []byte(lineEnds.Replace(string(raw)))
+	}
+	return value.AppendKeyText(dst, raw, width)
+}
+
+var lineEnds = strings.NewReplacer("\r", `\x0D`, "\n", `\x0A`)
+
 // readKey reads `name: expression` or `name: {value: expression, width: n}`.
-func readKey(n *node, scope *expr.Scope) (Column, error) {
+func readKey(n *node, scope *expr.Scope, raw bool) (Column, error) {
 	key, source, width := Column{Name: n.key}, n, value.DefaultWidth
 	if n.kind == mapping {
 		source = n.get("value")
@@ -140,39 +179,16 @@ func readKey(n *node, scope *expr.Scope) (Column, error) {
 		return key, err
 	}
 	switch key.Type = key.Expr.Type; {
-	case key.Type.Kind == value.Bool:
-		return key, n.errorf("%s: a condition cannot be a key: move it to `where`", n.key)
+	case key.Type.Kind == value.Float && !raw:
+		return key, n.errorf("%s: a float cannot be a key, since databases compare them loosely: write round(%s, 2), or floor()", n.key, key.Expr)
 	case key.Type.Kind == value.Text:
 		key.Type.Width = width
 	case n.get("width").kind != null:
 		return key, n.errorf("%s: only text has a width: remove it", n.key)
+	case key.Type.Kind == value.Bool:
+		key.Type = flag
 	}
 	return key, nil
-}
-
-func compileMeasure(source string, scope *expr.Scope) (Measure, error) {
-	name, arguments, err := scope.CompileCall(source)
-	m := Measure{Column: Column{Type: value.Integer}, Counts: name == "count"}
-	if len(arguments) > 0 {
-		m.Expr = arguments[0]
-	}
-	op, known := map[string]aggregate.Op{"count": aggregate.Sum, "sum": aggregate.Sum, "min": aggregate.Min, "max": aggregate.Max}[name]
-	switch m.Op = op; {
-	case err != nil:
-		return m, err
-	case name == "":
-		return m, fmt.Errorf("`%s` is not a measure: write count(), sum(field), min(field) or max(field)", source)
-	case !known:
-		return m, fmt.Errorf("unknown measure %q: %s", name, suggest.Among(name, []string{"count", "sum", "min", "max"}))
-	case len(arguments) > 1 || m.Expr == nil && !m.Counts:
-		return m, fmt.Errorf("%s takes one field: write %[1]s(bytes)", name)
-	case m.Counts:
-	case m.Expr.Number == nil || op == aggregate.Sum && !m.Expr.Type.Numeric():
-		return m, fmt.Errorf("%s cannot take `%s`, which is %s: give it a number, or use count", name, m.Expr, m.Expr.Type.Kind)
-	case op != aggregate.Sum || m.Expr.Type.Kind == value.Decimal:
-		m.Type = m.Expr.Type
-	}
-	return m, nil
 }
 
 // explainField replaces the advice to mend a name's spelling where the name is right and the format lacks it.

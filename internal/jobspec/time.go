@@ -47,7 +47,11 @@ func (t *Table) Grain() expr.Grain {
 
 // KeyAt returns the text of the TimeKey for an instant at which one of its buckets begins.
 func (j *Job) KeyAt(t *Table, at int64) []byte {
-	return t.Keys[t.TimeKey].Type.AppendNumber(nil, t.Grain().Bucket(j.Zone)(at))
+	typ := t.Keys[t.TimeKey].Type
+	if t.Raw { // its times have a fraction only where they need one
+		typ.Scale = 0
+	}
+	return typ.AppendNumber(nil, t.Grain().Bucket(j.Zone)(at))
 }
 
 // NoHorizon is the horizon of a table that keeps every row.

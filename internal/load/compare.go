@@ -39,10 +39,16 @@ func shortfall(c, want dialect.Column, key bool) string {
 	}
 	switch {
 	case want.Nullable && !c.Nullable:
-		return "it must take NULL, for a group with no values"
+		return "it must take NULL, for a missing value"
 	case c.Is(dialect.Untyped):
-	case (c.Kind == value.Text || c.Is(dialect.TakesText)) && (key || !want.Numeric()):
+	case (c.Kind == value.Text || c.Is(dialect.TakesText)) && (key || !want.IsNumber()):
+		if !key && (c.Charset == nil || want.Width == 0) { // how it compares does not matter
+			c.Inexact = ""
+		}
 		return textShortfall(c, want)
+	case want.Kind == value.Float && c.Kind == value.Float && c.Bits < 64:
+		return "it would round values, which have double precision"
+	case want.Kind == value.Int && want.Width == 1 && (c.Kind == value.Bool || c.Kind == value.Int): // a condition
 	case want.Numeric() && c.Numeric():
 		return numberShortfall(c, want)
 	case c.Kind != want.Kind && (c.Kind != value.Timestamp || want.Kind != value.Date):
@@ -54,6 +60,10 @@ func shortfall(c, want dialect.Column, key bool) string {
 }
 
 func textShortfall(c, want dialect.Column) string {
+	const largestState = 32 << 10
+	if want.Kind == value.Text && want.Width == 0 && c.Width > 0 && c.Width < largestState {
+		return "it would cut states"
+	}
 	width := want.Width
 	if c.Is(dialect.InBytes) && want.Kind == value.Text {
 		c.Width = max(c.Width/utf8.UTFMax, min(c.Width, 1))

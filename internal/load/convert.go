@@ -46,7 +46,7 @@ func (c *converter) add(record *rowfile.Record) error {
 		fault = c.convert(record.Fields)
 	}
 	if fault != nil {
-		return c.sorted.rejects.add(at, fault.Error(), rawOf(record))
+		return c.sorted.rejects.add(at, fault.Error(), record.Text())
 	}
 	if c.serial >= 0 && (rowfile.IsNull(c.field(c.serial)) || string(c.field(c.serial)) == "0") {
 		return reorder{fileOrder}
@@ -63,24 +63,9 @@ func (c *converter) add(record *rowfile.Record) error {
 		c.digest += xxh3.HashSeed(c.row, uint64(at))
 	}
 	if c.MaxErrors > 0 {
-		c.row = append(append(c.row, '\n'), rawOf(record)...)
+		c.row = append(append(c.row, '\n'), record.Text()...)
 	}
 	return c.sorter.Add(c.key, c.row)
-}
-
-// rawOf returns a record's text, making some up for a format that has none.
-func rawOf(record *rowfile.Record) []byte {
-	if record.Raw != nil {
-		return record.Raw
-	}
-	var raw []byte
-	for _, field := range record.Fields {
-		if field.Form == rowfile.Absent {
-			raw = append(raw, rowfile.Null...)
-		}
-		raw = append(rowfile.AppendEscaped(raw, field.Text), '\t')
-	}
-	return raw[:len(raw)-1]
 }
 
 func (c *converter) convert(fields []rowfile.Field) (err error) {

@@ -3,11 +3,11 @@ package load
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
-	"logmill/internal/value"
 )
 
 const (
@@ -50,10 +50,7 @@ func (l *shardLoader) entry(t *shardTable, kind string, number int) entry {
 func (l *shardLoader) compareTime(t *shardTable, operator string, n int) string {
 	key := t.Keys[t.TimeKey]
 	column, _ := t.target.write.Table.Column(key.Name)
-	if column.Kind != value.Text {
-		column.Kind = key.Type.Kind
-	}
-	return l.shard.Quote(column.Name) + " " + operator + " " + l.shard.Placeholder(n, column.Kind)
+	return l.shard.Quote(column.Name) + " " + operator + " " + argumentFor(l.shard, t.target.write.Table, column.Name, key.Type.Kind, n)
 }
 
 // sweep notes how far it got, because looking again could take a scan of the whole table.
@@ -85,6 +82,11 @@ func (l *shardLoader) fold(ctx context.Context, t *shardTable) error {
 	}
 	if mark = min(mark, t.through(l.Series.Tables[t.Name].Since)-1); mark <= max(t.mark, 0) || len(t.batches) == 0 {
 		return nil
+	}
+	if t.AtLeastOnce {
+		t.mark = mark
+		maps.DeleteFunc(t.batches, func(batch int, _ progress) bool { return batch <= mark })
+		return l.writeReceipts(t)
 	}
 	db := l.shard.DB
 	return l.transact(ctx, func(s *dialect.Session) error {

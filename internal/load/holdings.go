@@ -3,12 +3,16 @@ package load
 import (
 	"context"
 	"database/sql"
+	"strings"
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
 	"logmill/internal/output"
 )
+
+// layoutMark parts a definition from a layout, in the ledger's column for the former.
+const layoutMark = ":"
 
 // holdings are what a ledger says of one table of one shard.
 type holdings struct {
@@ -23,29 +27,34 @@ type holdings struct {
 
 // progress is what a ledger says of a unit.
 type progress struct {
-	id             string
-	loaded, chunks int
-	rows           int64
+	ID     string `json:"id"`
+	Loaded int    `json:"loaded"`
+	Chunks int    `json:"chunks"`
+	Rows   int64  `json:"rows"`
+	// Layout, if set, identifies the order of rows that have none of their own.
+	Layout string `json:"layout,omitempty"`
 }
 
-func (p progress) complete() bool { return p.chunks > 0 && p.loaded == p.chunks }
+func (p progress) complete() bool { return p.Chunks > 0 && p.Loaded == p.Chunks }
 
 func newHoldings() *holdings {
 	return &holdings{definitions: map[string]bool{}, mark: -1, swept: jobspec.NoHorizon, batches: map[int]progress{}, others: map[string]progress{}}
 }
 
 func (h *holdings) note(p progress) {
-	if number := output.BatchNumber(p.id); number > 0 {
+	if number := output.BatchNumber(p.ID); number > 0 {
 		h.batches[number] = p
 	} else {
-		h.others[p.id] = p
+		h.others[p.ID] = p
 	}
 }
 
-// has reports whether an output's rows in the ledger are complete.
-func (h *holdings) has(id string) bool {
-	p := h.batches[output.BatchNumber(id)]
-	return p.id == id && p.complete() || h.others[id].complete()
+// of returns how much of an output there is.
+func (h *holdings) of(id string) progress {
+	if p := h.batches[output.BatchNumber(id)]; p.ID == id {
+		return p
+	}
+	return h.others[id]
 }
 
 // through returns the batch up to which none is missing, given the first that holds the table.
@@ -62,7 +71,7 @@ func (h *holdings) newest() (number int, id string) {
 	number = h.mark
 	for n, p := range h.batches {
 		if n > number {
-			number, id = n, p.id
+			number, id = n, p.ID
 		}
 	}
 	return number, id
@@ -92,13 +101,15 @@ func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job st
 		var p progress
 		var table, definition string
 		var shard, format, last int
-		if err := rows.Scan(&p.id, &table, &shard, &definition, &p.chunks, &format, &p.loaded, &p.rows, &last); err != nil {
+		if err := rows.Scan(&p.ID, &table, &shard, &definition, &p.Chunks, &format, &p.Loaded, &p.Rows, &last); err != nil {
 			return err
 		}
 		h := found.of(table, shard)
-		switch h.definitions[definition] = true; p.id {
+		definition, p.Layout, _ = strings.Cut(definition, layoutMark)
+		switch h.definitions[definition] = true; p.ID {
 		case markRow:
 			h.mark = max(h.mark, last)
+		case turnRow:
 		case sweptRow:
 			h.swept = max(h.swept, int64(last)*microsPerMinute)
 		default:

@@ -40,18 +40,25 @@ func (s *Shards) Inspect(ctx context.Context, shard *Shard) (*Inspection, error)
 	err := shard.With(ctx, func(session *dialect.Session) error {
 		held, err := readLedger(ctx, shard.DB, session, s.job.Name)
 		if errors.Is(err, dialect.ErrNoTable) {
-			defer func() { found.Missing = append(found.Missing, ledgerTable(shard.Dialect)) }()
+			if s.keepsLedger() {
+				defer func() { found.Missing = append(found.Missing, ledgerTable(shard.Dialect)) }()
+			}
 		} else if err != nil {
 			return err
 		}
 		var refusals []error
 		for i := range s.job.Tables {
 			table := &s.job.Tables[i]
+			if table.AtLeastOnce {
+				if err := s.readReceipts(shard, table, held); err != nil {
+					return err
+				}
+			}
 			t := &shardTable{Table: table, holdings: held.of(table.Name, shard.Number), shard: shard.Number, definition: s.job.Definition(table)}
 			found.tables = append(found.tables, t)
-			have, err := shard.Describe(ctx, session, "", table.Name)
+			have, err := shard.Describe(ctx, session, "", s.job.Shards.TableName(table.Name, shard.Number))
 			if errors.Is(err, dialect.ErrNoTable) {
-				have, found.Missing = nil, append(found.Missing, design(shard.Dialect, table))
+				have, found.Missing = nil, append(found.Missing, s.design(shard, table))
 			} else if err != nil {
 				return err
 			}
@@ -72,6 +79,9 @@ const rebuildAdvice = "run `logmill run` with --rebuild all or --rebuild FROM..T
 func (s *Shards) checkTable(shard *Shard, t *shardTable, have *dialect.Table, byShard map[int]*holdings) (err error) {
 	rebuild, changed := s.pendingRebuild(t), false
 	for number, h := range byShard {
+		if number != shard.Number && s.beside(shard, number) {
+			continue
+		}
 		for definition := range h.definitions {
 			changed = changed || definition != t.definition
 		}
@@ -83,7 +93,7 @@ func (s *Shards) checkTable(shard *Shard, t *shardTable, have *dialect.Table, by
 		case changed:
 			return refuse("the table %s holds rows of another definition: its keys, measures, `where`, time zone or shards have changed. "+
 				"Put them back, give the table a new name, or %s", t.Name, rebuildAdvice)
-		case number >= len(s.all) || s.all[number].Name != shard.Name:
+		case number != shard.Number:
 			return refuse("the database holds the rows of shard %d: put the URLs back in their order, or run `logmill run` with --rebuild all", number)
 		case have == nil && len(h.definitions) > 0:
 			return refuse("the table %s is gone, but %s says that it was loaded: restore it, or %s", t.Name, ledgerName, rebuildAdvice)
@@ -101,6 +111,11 @@ func (s *Shards) checkTable(shard *Shard, t *shardTable, have *dialect.Table, by
 		}
 	}
 	return err
+}
+
+// beside reports whether a shard's database is also that of the numbered one.
+func (s *Shards) beside(shard *Shard, number int) bool {
+	return number < len(s.all) && s.all[number].Name == shard.Name
 }
 
 // checkHistory refuses a table that is ahead of the Series, or too far behind it.
@@ -160,7 +175,7 @@ func (s *Shards) Pending() []int {
 func (found *Inspection) Rows(batch int) *int64 {
 	var rows int64
 	for _, t := range found.tables {
-		if rows += t.batches[batch].rows; batch <= t.mark {
+		if rows += t.batches[batch].Rows; batch <= t.mark {
 			return nil
 		}
 	}

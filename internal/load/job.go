@@ -52,7 +52,7 @@ func (s *Shards) Load(ctx context.Context, dir *output.Dir) ([]Result, error) {
 		return nil, err
 	}
 	return s.loadEach(ctx, func(l *shardLoader) error {
-		return l.loadOutput(ctx, dir, func(t *shardTable) bool { return !t.has(dir.ID) })
+		return l.loadOutput(ctx, dir, func(t *shardTable) bool { return !t.of(dir.ID).complete() })
 	})
 }
 
@@ -113,7 +113,7 @@ func (l *shardLoader) admit(dir *output.Dir, t *shardTable) error {
 		return refuse("%s was made under another definition of %s: put that back until it is loaded, or %s", dir.Path, t.Name, rebuildAdvice)
 	}
 	if series := dir.Series; series != nil {
-		switch rebuilt, held := series.Tables[t.Name].Rebuilt, t.batches[series.Last].id; {
+		switch rebuilt, held := series.Tables[t.Name].Rebuilt, t.batches[series.Last].ID; {
 		case series.Last <= t.mark:
 			return refuse("%s is batch %d, and the ledger's rows for %s have expired up to batch %d, so its lines would count twice: do not load it again",
 				dir.Path, series.Last, t.Name, t.mark)
@@ -125,6 +125,9 @@ func (l *shardLoader) admit(dir *output.Dir, t *shardTable) error {
 	}
 	if t.target == nil && (dir.Series == nil || dir.Series.Tables[t.Name].Rebuilt != dir.Series.Last) {
 		return refuse("%s lacks columns that %s has: %s", t.Name, dir.Path, rebuildAdvice)
+	}
+	if begun := t.of(dir.ID); begun.Loaded > 0 && begun.Layout != layoutOf(dir, t) {
+		return refuse("%s has some rows of another output of the same lines, in another order: finish loading that one, and not %s", t.Name, dir.Path)
 	}
 	for _, part := range dir.PartsOf(t.Name, l.shard.Number) {
 		if err := dir.Verify(part); err != nil {

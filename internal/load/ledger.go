@@ -31,12 +31,14 @@ func ledgerTable(d dialect.Dialect) *dialect.Table {
 	return newTable(d, ledgerName, columns, columns[:5])
 }
 
-// Two kinds of row stand for no chunk, and have these in place of an output's id.
+// Some rows stand for no chunk, and have these in place of an output's id.
 const (
 	// markRow says that the batches up to its chunk are loaded, or are needless. Their own rows have been deleted.
 	markRow = "(mark)"
 	// sweptRow says that the table's rows before its chunk, in minutes since 1970, have been deleted.
 	sweptRow = "(swept)"
+	// turnRow is updated by each transaction that merges states, so that they take turns.
+	turnRow = "(turn)"
 )
 
 // A unit is all that one output has for one table of one shard.

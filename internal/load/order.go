@@ -76,11 +76,7 @@ func appendSortKey(key []byte, c *dialect.Column, field []byte) ([]byte, bool) {
 		return appendCompact(key, n), true
 	case value.Decimal, value.Float:
 		f, _ := strconv.ParseFloat(string(field), 64)
-		n := int64(math.Float64bits(math.Abs(f)))
-		if f < 0 {
-			n = -n
-		}
-		return appendCompact(key, n), true
+		return appendCompact(key, value.FromFloat(f)), true
 	case value.Date, value.Timestamp:
 		var digits int64
 		whole := min(len(field), len(value.TimestampLayout))

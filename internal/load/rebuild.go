@@ -27,8 +27,8 @@ func (s *Shards) pendingRebuild(t *shardTable) (pending *output.Rebuild) {
 func (s *Shards) Foresee(ctx context.Context) (after int, err error) {
 	r, databases := s.Series.Rebuilds[len(s.Series.Rebuilds)-1], map[string]int{}
 	for _, shard := range s.all {
-		if other, shared := databases[shard.Name]; shared {
-			return 0, fmt.Errorf("shards %d and %d are one database, so a rebuild of either would delete the other's rows: give each its own", other, shard.Number)
+		if other, shared := databases[shard.Name]; shared && !s.job.Shards.NamesTables() {
+			return 0, fmt.Errorf("shards %d and %d are one database, so a rebuild of either would delete the other's rows: give each its own, or set shards.table_name", other, shard.Number)
 		}
 		databases[shard.Name] = shard.Number
 	}
@@ -98,8 +98,14 @@ func (l *shardLoader) clear(ctx context.Context, s *dialect.Session, t *shardTab
 	if err := mark.checkMark(ctx, db, s, r.Number); err != nil {
 		return err
 	}
-	if _, err := s.Exec(ctx, fmt.Sprintf("DELETE %s AND NOT (%s = '%s' AND %s = %d AND %s = %d)", ledgerRows(db, "job", "table_name"),
-		ownNames(db, "output_id"), markRow, ownNames(db, "shard"), t.shard, ownNames(db, "chunk"), mark.chunk), l.job.Name, t.Name); err != nil {
+	// What stays is the new mark, and the rows of the other shards that belong in this database.
+	kept := fmt.Sprintf("%s = '%s' AND %s = %d AND %s = %d", ownNames(db, "output_id"), markRow, ownNames(db, "shard"), t.shard, ownNames(db, "chunk"), mark.chunk)
+	for number := range l.all {
+		if number != t.shard && l.beside(l.shard, number) {
+			kept += fmt.Sprintf(" OR %s = %d", ownNames(db, "shard"), number)
+		}
+	}
+	if _, err := s.Exec(ctx, fmt.Sprintf("DELETE %s AND NOT (%s)", ledgerRows(db, "job", "table_name"), kept), l.job.Name, t.Name); err != nil {
 		return err
 	}
 	statement := "DELETE FROM " + dialect.Qualified(db, t.target.write.Table)

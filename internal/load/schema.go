@@ -15,20 +15,27 @@ import (
 
 var digestColumn = dialect.Column{Name: dialect.DigestColumn, Type: value.Type{Kind: value.Text, Width: 32}}
 
-// columnsOf returns the columns of a table's rows: its keys, then its measures.
+// columnsOf returns the columns of a table's rows: its keys, its measures, then the states of those that need one.
 func columnsOf(t *jobspec.Table) (columns []dialect.Column) {
 	for _, key := range t.Keys {
-		columns = append(columns, dialect.Column{Name: key.Name, Type: key.Type})
+		columns = append(columns, dialect.Column{Name: key.Name, Type: key.Type, Nullable: t.Raw})
 	}
+	var states []dialect.Column
 	for _, m := range t.Measures {
-		columns = append(columns, dialect.Column{Name: m.Name, Type: m.Type, Nullable: m.Op != aggregate.Sum})
+		columns = append(columns, dialect.Column{Name: m.Name, Type: m.Type, Nullable: merges[m.Function] != dialect.Add})
+		if m.Stateful() {
+			states = append(states, dialect.Column{Name: m.Name + jobspec.StateSuffix, Nullable: true})
+		}
 	}
-	return columns
+	return append(columns, states...)
 }
 
-// design returns the table that logmill would make.
-func design(d dialect.Dialect, t *jobspec.Table) *dialect.Table {
+// design returns the table that logmill would make, under a name.
+func design(d dialect.Dialect, t *jobspec.Table, name string) *dialect.Table {
 	columns := columnsOf(t)
+	if t.Raw {
+		return newTable(d, name, columns, nil)
+	}
 	primary := slices.Clone(columns[:len(t.Keys)])
 	if !d.KeyFits(primary) {
 		// The leading keys that fit keep rows in order, and the digest tells the rest apart.
@@ -37,12 +44,15 @@ func design(d dialect.Dialect, t *jobspec.Table) *dialect.Table {
 		}
 		columns = append(columns, digestColumn)
 	}
-	return newTable(d, t.Name, columns, primary)
+	return newTable(d, name, columns, primary)
 }
 
 // newTable spells a table's names as the database would if they were not quoted.
 func newTable(d dialect.Dialect, name string, columns, primary []dialect.Column) *dialect.Table {
-	t := &dialect.Table{Name: d.Fold(name), Unique: []dialect.Index{{Primary: true}}}
+	t := &dialect.Table{Name: d.Fold(name)}
+	if primary != nil {
+		t.Unique = []dialect.Index{{Primary: true}}
+	}
 	for _, c := range columns {
 		c.Name = d.Fold(c.Name)
 		t.Columns = append(t.Columns, c)
@@ -79,7 +89,7 @@ func (e *unfitError) Unwrap() error { return e.error }
 
 // A target is a table that exists and has been found fit for a job's rows.
 type target struct {
-	// write is an Upsert.
+	// write is an Upsert or, for a raw table, an Insert.
 	write dialect.Write
 	// digest says that rows need a digestColumn at their end.
 	digest bool
@@ -87,7 +97,10 @@ type target struct {
 
 // fit checks an existing table against what a job needs of it.
 func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, error) {
-	want, columns := design(d, t), columnsOf(t)
+	want, columns := design(d, t, have.Name), columnsOf(t)
+	if t.Raw {
+		return fitRaw(d, t, have, want)
+	}
 	keys := dialect.Names(columns[:len(t.Keys)])
 	mismatches := compareColumns(have, columns, len(keys))
 	unique := keys
@@ -99,38 +112,70 @@ func fit(d dialect.Dialect, t *jobspec.Table, have *dialect.Table) (*target, err
 	}
 	mismatches = append(mismatches, compareIndexes(have, columns, keys, unique)...)
 	if have.NoRollback {
-		mismatches = append(mismatches, dialect.Mismatch{Flaw: dialect.NoRollback, Why: "its storage engine has no transactions, so a failed load could count twice"})
+		mismatches = append(mismatches, dialect.Mismatch{Flaw: dialect.NoRollback, Why: noRollback})
 	}
 	if len(mismatches) > 0 {
-		var reasons strings.Builder
-		for i, m := range mismatches {
-			c, _ := have.Column(m.Column.Name)
-			mismatches[i].Column.Name = cmp.Or(c.Name, d.Fold(m.Column.Name))
-			reasons.WriteString("\n  - " + m.Why)
-		}
-		mend := strings.TrimSpace(d.Mend(have, want, mismatches))
-		unfit := &unfitError{error: refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, mend)}
-		if !slices.ContainsFunc(mismatches, func(m dialect.Mismatch) bool { return m.Flaw != dialect.MissingColumn }) {
-			unfit.additions = strings.Split(strings.TrimSuffix(mend, ";"), ";\n")
-		}
-		return nil, unfit
+		return nil, explain(d, have, want, mismatches)
 	}
 	index := have.Unique[slices.IndexFunc(have.Unique, hasKey)]
 	return &target{digest: digest, write: upsertOf(t, have, columns, index)}, nil
 }
 
-var merges = map[aggregate.Op]dialect.Merge{aggregate.Sum: dialect.Add, aggregate.Min: dialect.Least, aggregate.Max: dialect.Greatest}
+const noRollback = "its storage engine has no transactions, so a failed load could count twice"
+
+func fitRaw(d dialect.Dialect, t *jobspec.Table, have, want *dialect.Table) (*target, error) {
+	mismatches := compareColumns(have, columnsOf(t), 0)
+	if have.NoRollback && !t.AtLeastOnce {
+		mismatches = append(mismatches, dialect.Mismatch{Flaw: dialect.NoRollback, Why: noRollback + " (to accept that, give it `delivery: at_least_once` in the job)"})
+	}
+	if len(mismatches) > 0 {
+		return nil, explain(d, have, want, mismatches)
+	}
+	w := dialect.Write{Table: have, Bulk: dialect.WhereAllowed}
+	if t.AtLeastOnce {
+		w.Bulk = dialect.Only
+	}
+	for _, wanted := range columnsOf(t) {
+		w.Columns = append(w.Columns, asLoaded(have, wanted))
+	}
+	return &target{write: w}, nil
+}
+
+// asLoaded returns a table's column with the type of what is put in it.
+func asLoaded(have *dialect.Table, wanted dialect.Column) dialect.Column {
+	c, _ := have.Column(wanted.Name)
+	c.Type, c.Equality = wanted.Type, dialect.Exact
+	return c
+}
+
+func explain(d dialect.Dialect, have, want *dialect.Table, mismatches []dialect.Mismatch) error {
+	var reasons strings.Builder
+	for i, m := range mismatches {
+		c, _ := have.Column(m.Column.Name)
+		mismatches[i].Column.Name = cmp.Or(c.Name, d.Fold(m.Column.Name))
+		reasons.WriteString("\n  - " + m.Why)
+	}
+	mend := strings.TrimSpace(d.Mend(have, want, mismatches))
+	unfit := &unfitError{error: refuse("the table %s cannot hold the job's rows:%s\nMend it with:\n%s", have.Name, &reasons, mend)}
+	if !slices.ContainsFunc(mismatches, func(m dialect.Mismatch) bool { return m.Flaw != dialect.MissingColumn }) {
+		unfit.additions = strings.Split(strings.TrimSuffix(mend, ";"), ";\n")
+	}
+	return unfit
+}
+
+// merges has the functions that the database merges. The loader merges the others, and the database sets them.
+var merges = map[aggregate.Function]dialect.Merge{
+	aggregate.Count: dialect.Add, aggregate.Total: dialect.Add, aggregate.Least: dialect.Least, aggregate.Greatest: dialect.Greatest,
+}
 
 func upsertOf(t *jobspec.Table, have *dialect.Table, columns []dialect.Column, key dialect.Index) dialect.Write {
 	w := dialect.Write{Table: have, Mode: dialect.Upsert}
 	for i, wanted := range columns {
-		c, _ := have.Column(wanted.Name)
-		c.Type, c.Equality = wanted.Type, dialect.Exact
-		merge := dialect.Set
+		c, merge := asLoaded(have, wanted), dialect.Set
 		if measure := i - len(t.Keys); key.Has(c.Name) {
 			merge = dialect.Key
 		} else if measure >= 0 && measure < len(t.Measures) && !t.Replace {
-			merge = merges[t.Measures[measure].Op]
+			merge = merges[t.Measures[measure].Function]
 		}
 		w.Columns, w.Merges = append(w.Columns, c), append(w.Merges, merge)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,8 +20,9 @@ import (
 
 // Shards are the databases of a job.
 type Shards struct {
-	job *jobspec.Job
-	all []*Shard
+	job   *jobspec.Job
+	files *storage.FS
+	all   []*Shard
 	// Chosen are the ones to work on: at first, all.
 	Chosen []*Shard
 	// Series says which batches they should hold.
@@ -61,6 +63,11 @@ func Open(job *jobspec.Job, files *storage.FS, access Access) (*Shards, error) {
 	if err := job.RequireShards(); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(job.Tables, func(t jobspec.Table) bool { return t.AtLeastOnce }) { // that is where its ledger is
+		if err := job.RequireState(); err != nil {
+			return nil, err
+		}
+	}
 	address := dialect.Address{Username: job.Shards.Username, Dir: job.Dir(), ReadOnly: access != ReadWrite}
 	if job.Shards.PasswordFile != "" && access != Offline {
 		var err error
@@ -68,7 +75,7 @@ func Open(job *jobspec.Job, files *storage.FS, access Access) (*Shards, error) {
 			return nil, err
 		}
 	}
-	s, servers := &Shards{job: job}, map[string]*server{}
+	s, servers := &Shards{job: job, files: files}, map[string]*server{}
 	for number, url := range job.Shards.Connect {
 		address.URL = url
 		db, err := database.Open(address)
@@ -116,9 +123,28 @@ func (s *Shards) Choose(numbers []int) error {
 func (s *Shards) Schema(shard *Shard) []string {
 	var statements []string
 	for i := range s.job.Tables {
-		statements = append(statements, shard.CreateTable(design(shard.Dialect, &s.job.Tables[i])))
+		statements = append(statements, shard.CreateTable(s.design(shard, &s.job.Tables[i])))
+	}
+	if !s.keepsLedger() {
+		return statements
 	}
 	return append(statements, shard.CreateTable(ledgerTable(shard.Dialect)))
+}
+
+func (s *Shards) design(shard *Shard, t *jobspec.Table) *dialect.Table {
+	return design(shard.Dialect, t, s.job.Shards.TableName(t.Name, shard.Number))
+}
+
+// keepsLedger reports whether any table needs one in its database.
+func (s *Shards) keepsLedger() bool {
+	return slices.ContainsFunc(s.job.Tables, func(t jobspec.Table) bool { return !t.AtLeastOnce })
+}
+
+// Columns returns the name of a table in a shard, and of the columns of its rows, as the database has them.
+// The last is dialect.DigestColumn, if it has one.
+func (s *Shards) Columns(shard *Shard, t *jobspec.Table) (table string, columns []string) {
+	designed := s.design(shard, t)
+	return designed.Name, dialect.Names(designed.Columns)
 }
 
 // A ShardError is the failure of one shard.

@@ -22,6 +22,8 @@ type transaction struct {
 	writer  dialect.Writer
 	// inserter serves an Upsert whose rows are all new.
 	inserter dialect.Writer
+	// merge, if set, changes rows that may meet others already there.
+	merge func(context.Context, rowfile.Rows) (rowfile.Rows, error)
 }
 
 // begin opens a transaction. The caller commits it, after finish, through the Session.
@@ -53,7 +55,7 @@ func (t *transaction) write(ctx context.Context, rows dialect.Batch) (unmatched 
 	if rows.Count == 0 {
 		return 0, nil
 	}
-	if t.inserter != nil && rows.Distinct && rows.Count > fewRows {
+	if t.inserter != nil && rows.Distinct && (rows.Count > fewRows || t.merge != nil) {
 		vacant, err := t.isVacant(ctx, rows.Rows)
 		if err != nil {
 			return 0, err
@@ -62,6 +64,11 @@ func (t *transaction) write(ctx context.Context, rows dialect.Batch) (unmatched 
 			if _, err = t.try(ctx, t.inserter, rows); err == nil || t.db.Classify(err) != dialect.Duplicate {
 				return 0, err
 			}
+		}
+	}
+	if t.merge != nil {
+		if rows.Rows, err = t.merge(ctx, rows.Rows); err != nil {
+			return 0, err
 		}
 	}
 	return t.writer.Write(ctx, rows)
@@ -126,7 +133,7 @@ func (t *transaction) isVacant(ctx context.Context, rows rowfile.Rows) (bool, er
 		return fmt.Sprintf("%s AND (%s OR %s)", compare(operator+"="), compare(operator), bound(columns[1:], row, operator))
 	}
 	condition := bound(index.Columns, rows.First(), ">") + " AND " + bound(index.Columns, rows.Last(), "<")
-	_, err := t.session.Count(ctx, t.db.First("FROM "+dialect.Qualified(t.db, t.plan.Table)+" WHERE "+condition), args...)
+	_, err := t.session.Count(ctx, t.db.Some(1, "1", "FROM "+dialect.Qualified(t.db, t.plan.Table)+" WHERE "+condition), args...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return true, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -13,7 +14,7 @@ func (p *Parser) extract(s *step, text []byte) {
 		text = nil
 	} else if bytes.IndexByte(text, '\\') >= 0 && !p.format.verbatim {
 		start := len(p.unescaped)
-		p.unescaped = appendUnescaped(p.unescaped, text)
+		p.unescaped = AppendUnescaped(p.unescaped, text)
 		text = p.unescaped[start:]
 	}
 	slots := p.Record.Text[s.slot:]
@@ -77,9 +78,9 @@ func isProtocol(word []byte) bool {
 		(len(version) == 1 || len(version) == 3 && version[1] == '.' && version[2]-'0' <= 9)
 }
 
-// appendUnescaped undoes the escapes of Apache, of nginx and of nginx's escape=json.
+// AppendUnescaped undoes the escapes of Apache, of nginx and of JSON.
 // They never conflict, because each escapes the backslash itself.
-func appendUnescaped(dst, text []byte) []byte {
+func AppendUnescaped(dst, text []byte) []byte {
 	const letters, meanings = `"\/bfnrtv`, "\"\\/\b\f\n\r\t\v"
 	for {
 		i := bytes.IndexByte(text, '\\')
@@ -87,7 +88,7 @@ func appendUnescaped(dst, text []byte) []byte {
 			return append(dst, text...)
 		}
 		dst, text = append(dst, text[:i]...), text[i+1:]
-		var code [2]byte
+		var code, low [2]byte
 		switch at := strings.IndexByte(letters, text[0]); {
 		case at >= 0:
 			dst, text = append(dst, meanings[at]), text[1:]
@@ -95,6 +96,8 @@ func appendUnescaped(dst, text []byte) []byte {
 			dst, text = append(dst, code[0]), text[3:]
 		case text[0] == 'u' && decodeHex(code[:], text[1:]) && code[0]&0xF8 != 0xD8:
 			dst, text = utf8.AppendRune(dst, rune(code[0])<<8|rune(code[1])), text[5:]
+		case text[0] == 'u' && decodeHex(code[:], text[1:]) && bytes.HasPrefix(text[5:], []byte(`\u`)) && decodeHex(low[:], text[7:]) && code[0] < 0xDC && low[0]&0xFC == 0xDC:
+			dst, text = utf8.AppendRune(dst, utf16.DecodeRune(rune(code[0])<<8|rune(code[1]), rune(low[0])<<8|rune(low[1]))), text[11:]
 		default:
 			dst = append(dst, '\\')
 		}

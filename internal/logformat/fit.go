@@ -2,6 +2,7 @@ package logformat
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -28,6 +29,9 @@ func (f *Format) Advice(rejected [][]byte) string {
 			}
 			return fmt.Sprintf("the lines fit `format: '%s'`", candidate)
 		}
+	}
+	if len(rejected) > 0 && json.Valid(rejected[0]) {
+		return "the lines are JSON: set `format: json`, and list their `fields`"
 	}
 	if all := bytes.Join(rejected, nil); bytes.IndexByte(all, 0) >= 0 || bytes.Count(bytes.ToValidUTF8(all, []byte{0}), []byte{0})*10 > utf8.RuneCount(all) {
 		return "it is not UTF-8 text: save it as UTF-8, plain or compressed with gzip, bzip2 or zstd"

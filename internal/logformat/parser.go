@@ -124,7 +124,7 @@ func (p *Parser) match(line []byte, pos, first int) bool {
 		case scanLayoutTime:
 			p.Record.Number[s.slot], n = p.scanCalendarTime(s, rest)
 		case scanEpochTime:
-			if p.Record.Number[s.slot], n = value.ScanDecimal(rest, s.scale); n == 0 || p.Record.Number[s.slot] > latestTime {
+			if p.Record.Number[s.slot], n = value.ScanDecimal(rest, s.scale); n == 0 || p.Record.Number[s.slot] > value.LatestTime {
 				n = -1
 			}
 		}

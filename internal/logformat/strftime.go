@@ -22,6 +22,17 @@ var strftimeLayouts = map[string]string{
 
 var strftimeField = regexp.MustCompile(`%.?`)
 
+// TimeLayout translates a format of strftime.
+func TimeLayout(format string) (layout string, err error) {
+	layout = strftimeField.ReplaceAllStringFunc(format, func(conversion string) string {
+		if strftimeLayouts[conversion] == "" {
+			err = fmt.Errorf("the time conversion %s cannot be read back", conversion)
+		}
+		return strftimeLayouts[conversion]
+	})
+	return layout, err
+}
+
 // fractions are the pieces that add milliseconds or microseconds to the time before them.
 var fractions = map[string]int{"msec_frac": 3, "usec_frac": microDigits}
 
@@ -41,13 +52,11 @@ func readApacheTime(t *template, argument string) error {
 	case "msec_frac", "usec_frac":
 		v = variable{name: argument, scan: scanInt, typ: value.Integer}
 	default:
-		for _, conversion := range strftimeField.FindAllString(argument, -1) {
-			if strftimeLayouts[conversion] == "" {
-				return fmt.Errorf("the time conversion %s cannot be read back: log %%t or %%{%%FT%%T%%z}t instead", conversion)
-			}
+		var err error
+		if v.layout, err = TimeLayout(argument); err != nil {
+			return fmt.Errorf("%w: log %%t or %%{%%FT%%T%%z}t instead", err)
 		}
 		v.scan = scanLayoutTime
-		v.layout = strftimeField.ReplaceAllStringFunc(argument, func(conversion string) string { return strftimeLayouts[conversion] })
 	}
 	t.add(v)
 	return nil

@@ -17,12 +17,6 @@ const (
 // looseLayouts are other spellings that proxies and servers put where the usual time belongs.
 var looseLayouts = []string{"2/Jan/2006:15:04:05 -0700", "2/Jan/2006:15:04:05 -07:00", "2/Jan/2006:15:04:05", isoLayout}
 
-// Every database holds the times between these, in any zone.
-var (
-	earliestTime = time.Date(1000, 1, 3, 0, 0, 0, 0, time.UTC).UnixMicro()
-	latestTime   = time.Date(9999, 12, 29, 0, 0, 0, 0, time.UTC).UnixMicro()
-)
-
 // A day is a date and an offset as a log spells them, with the instant at which they begin.
 type day struct {
 	head, year, zone uint64
@@ -66,7 +60,7 @@ func (p *Parser) layoutTime(layout, text string) (int64, bool) {
 		return 0, false
 	}
 	micros := at.UnixMicro()
-	return micros, micros >= earliestTime && micros <= latestTime
+	return micros, micros >= value.EarliestTime && micros <= value.LatestTime
 }
 
 // scanCalendarTime reads the time that rest starts with, in any of the step's layouts, and returns its length or -1.

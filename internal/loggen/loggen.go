@@ -1,10 +1,11 @@
-// Package loggen makes up access logs, for tests and benchmarks. The same Config always gives the same lines.
+// Package loggen makes up logs, for tests and benchmarks. The same Config always gives the same lines.
 package loggen
 
 import (
 	"bufio"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"time"
 )
@@ -15,6 +16,10 @@ type Config struct {
 	Lines int
 	// Sites and Paths are how many there are of each. A few get most of the traffic.
 	Sites, Paths int
+	// Clients, if set, is how many addresses, or users, there are. Accounts is for events.
+	Clients, Accounts int
+	// Timed ends each line with the seconds that it took.
+	Timed bool
 	// Start and Span place the lines in time, in order but for a few seconds' jitter.
 	Start time.Time
 	Span  time.Duration
@@ -74,9 +79,46 @@ func Write(to io.Writer, c Config) error {
 				request = awkwardRequests[random.IntN(len(awkwardRequests))]
 			}
 		}
-		_, _ = fmt.Fprintf(w, "www.site%d.example:443 %s.%d - - [%s] \"%s\" %d %s \"%s\" \"%s\"\n",
-			site, []string{"192.0.2", "198.51.100", "203.0.113"}[random.IntN(3)], random.IntN(256),
-			at.Format("02/Jan/2006:15:04:05 -0700"), request, status, size, referer, agents[random.IntN(len(agents))])
+		client := fmt.Sprint([]string{"192.0.2.", "198.51.100.", "203.0.113."}[random.IntN(3)], random.IntN(256))
+		if c.Clients > 0 {
+			n := random.IntN(c.Clients)
+			client = fmt.Sprintf("10.%d.%d.%d", n>>16, n>>8&255, n&255)
+		}
+		_, _ = fmt.Fprintf(w, `www.site%d.example:443 %s - - [%s] "%s" %d %s "%s" "%s"`,
+			site, client, at.Format("02/Jan/2006:15:04:05 -0700"), request, status, size, referer, agents[random.IntN(len(agents))])
+		if c.Timed {
+			_, _ = fmt.Fprintf(w, " %.3f", seconds(random))
+		}
+		_ = w.WriteByte('\n')
+	}
+	return w.Flush()
+}
+
+func seconds(random *rand.Rand) float64 { return math.Exp(random.NormFloat64()*1.3 - 2) }
+
+// WriteEvents writes calls of an API as JSON lines.
+func WriteEvents(to io.Writer, c Config) error {
+	w := bufio.NewWriterSize(to, 1<<20)
+	random := rand.New(rand.NewPCG(c.Seed, 0))
+	accounts, paths := rand.NewZipf(random, 1.1, 4, uint64(c.Accounts-1)), rand.NewZipf(random, 1.1, 4, uint64(c.Paths-1))
+	for i := range c.Lines {
+		at := c.Start.Add(c.Span/time.Duration(c.Lines)*time.Duration(i) + time.Duration(random.IntN(3000))*time.Millisecond)
+		account, path := accounts.Uint64()+1, paths.Uint64()
+		_, _ = fmt.Fprintf(w, `{"ts":%q,"id":"%016x","account":{"id":%d,"region":%q},"user":"user-%d","route":"/%s/op-%d","status":%d,"amount":%d.%02d,"duration":%.3f,"tags":["api","v2"]}`+"\n",
+			at.Format("2006-01-02T15:04:05.000Z07:00"), random.Uint64(), account, []string{"eu", "us", "ap"}[account%3], random.IntN(c.Clients),
+			sections[path%6], path, statuses[random.IntN(len(statuses))], random.IntN(20), random.IntN(100), seconds(random))
+	}
+	return w.Flush()
+}
+
+// WritePlans writes, as CSV with a header, the tier of nearly every account.
+func WritePlans(to io.Writer, c Config) error {
+	w := bufio.NewWriter(to)
+	_, _ = fmt.Fprintln(w, "customer,tier")
+	for account := 1; account <= c.Accounts; account++ {
+		if account%17 != 0 {
+			_, _ = fmt.Fprintf(w, "%d,%s\n", account, []string{"free", "team", "enterprise"}[account*7%11%3])
+		}
 	}
 	return w.Flush()
 }

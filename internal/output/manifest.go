@@ -1,6 +1,6 @@
 // Package output writes and reads the directory that a job produces:
 //
-//	<table>/shard=<n>/part-*   rows, sorted by key
+//	<table>/shard=<n>/part-*   rows, sorted by key unless there is one for each line
 //	_rejects/part-*            lines that did not parse
 //	_meta/*.json               what the directory holds
 //	_SUCCESS                   written last
@@ -42,7 +42,11 @@ type Manifest struct {
 	// Tables gives the definition of each table.
 	Tables   map[string]string `json:"tables"`
 	Reducers int               `json:"reducers"`
-	Parts    []Part            `json:"parts"`
+	// Mappers is set if they write parts too.
+	Mappers int    `json:"mappers,omitempty"`
+	Parts   []Part `json:"parts"`
+	// Lookups names the snapshot of each that a batch used.
+	Lookups map[string]string `json:"lookups,omitempty"`
 	// Series is set for a batch of `logmill run`, which is its Last.
 	Series *Series `json:"series,omitempty"`
 }
@@ -59,6 +63,8 @@ type Part struct {
 
 // Path returns where the Part lies within the directory.
 func (p Part) Path() string { return fmt.Sprintf("%s/shard=%d/%s", p.Table, p.Shard, p.Name) }
+
+func byPath(a, b Part) int { return strings.Compare(a.Path(), b.Path()) }
 
 // NewManifest returns the Manifest of an output with no rows yet.
 func NewManifest(job *jobspec.Job, id string, reducers int) Manifest {
@@ -81,6 +87,7 @@ func (m *Manifest) Rows() (rows int64) {
 const (
 	MapNote    = "map"
 	ReduceNote = "reduce"
+	RowsNote   = "rows" // a mapper's parts
 )
 
 // WriteNote leaves a task's note.
@@ -141,12 +148,17 @@ func Assemble(files *storage.FS, dir string) (Manifest, error) {
 	if len(shares) != m.Reducers {
 		return m, fmt.Errorf("%s has the manifests of %d reducers out of %d: copy it whole, or run the job again", dir, len(shares), m.Reducers)
 	}
-	return m, nil
+	written, err := ReadNotes[[]Part](files, dir, RowsNote)
+	if m.Parts = append(m.Parts, slices.Concat(written...)...); err == nil && len(written) != m.Mappers {
+		err = fmt.Errorf("%s has the manifests of %d mappers out of %d: copy it whole, or run the job again", dir, len(written), m.Mappers)
+	}
+	slices.SortFunc(m.Parts, byPath)
+	return m, err
 }
 
 // Seal writes the Manifest of a whole directory, and marks it as finished.
 func Seal(files *storage.FS, dir string, m Manifest) error {
-	slices.SortFunc(m.Parts, func(a, b Part) int { return strings.Compare(a.Path(), b.Path()) })
+	slices.SortFunc(m.Parts, byPath)
 	data, err := json.MarshalIndent(m, "", " ")
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 
 	"logmill/internal/extsort"
 	"logmill/internal/frame"
@@ -25,6 +26,9 @@ type Dir struct {
 	files *storage.FS
 }
 
+// NewDir returns a Dir with no manifest, whose parts the caller knows.
+func NewDir(files *storage.FS, dir string) *Dir { return &Dir{Path: dir, files: files} }
+
 // Open reads the manifest of a finished output.
 func Open(files *storage.FS, dir string) (*Dir, error) {
 	if _, err := files.Stat(storage.Join(dir, SuccessFile)); errors.Is(err, fs.ErrNotExist) {
@@ -35,7 +39,7 @@ func Open(files *storage.FS, dir string) (*Dir, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	d := &Dir{Path: dir, files: files}
+	d := NewDir(files, dir)
 	err := ReadJSON(files, storage.Join(dir, sealedFile), &d.Manifest)
 	if errors.Is(err, fs.ErrNotExist) { // a plain `hadoop jar` has nobody to seal it
 		d.Manifest, err = Assemble(files, dir)
@@ -77,6 +81,14 @@ func (d *Dir) Verify(part Part) error {
 
 // Scan passes the rows of parts to visit in key order, without their line ends.
 func (d *Dir) Scan(table *jobspec.Table, parts []Part, visit func(row []byte) error) error {
+	if table.Raw && len(parts) > 1 { // they have no order
+		for part := range slices.Chunk(parts, 1) {
+			if err := d.Scan(table, part, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	var sources []frame.Source
 	for _, part := range parts {
 		file, err := d.files.Open(storage.Join(d.Path, part.Path()))
@@ -84,7 +96,7 @@ func (d *Dir) Scan(table *jobspec.Table, parts []Part, visit func(row []byte) er
 			return err
 		}
 		defer file.Close()
-		source := &partSource{lines: bufio.NewReaderSize(file, max(4<<10, bufferSize/len(parts)))}
+		source := &partSource{lines: bufio.NewReaderSize(file, max(4<<10, bufferSize/len(parts))), forSqoop: table.Existing >= 0}
 		if len(parts) > 1 {
 			source.keys = table.Keys
 		}
@@ -107,6 +119,7 @@ func (d *Dir) Scan(table *jobspec.Table, parts []Part, visit func(row []byte) er
 type partSource struct {
 	lines    *bufio.Reader
 	keys     []jobspec.Column
+	forSqoop bool
 	key, row []byte
 }
 
@@ -119,6 +132,13 @@ func (s *partSource) Next() (key, row []byte, err error) {
 		return nil, nil, err
 	}
 	row, s.key = bytes.TrimSuffix(s.row, []byte("\n")), s.key[:0]
+	for i := 0; s.forSqoop && i+1 < len(row); i++ {
+		if row[i] == '\\' {
+			if i++; row[i] == '\t' {
+				row[i] = 't'
+			}
+		}
+	}
 	rest := row
 	for _, column := range s.keys {
 		var field []byte

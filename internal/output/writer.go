@@ -15,22 +15,33 @@ const bufferSize = 256 << 10
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// A PartWriter writes one reducer's parts, one after another.
+// A PartWriter writes one task's parts, one after another.
 type PartWriter struct {
 	// Row is where the caller appends a row, with its line end, before calling EndRow.
 	Row []byte
 
 	tree  *storage.Tree
 	name  string
+	size  int
 	file  io.WriteCloser
 	parts []Part
 }
 
-// NewPartWriter returns the writer of a reducer. Its files take the reducer's number, never the attempt's,
-// so that two attempts can never both be kept.
-func NewPartWriter(tree *storage.Tree, reducer int) *PartWriter {
-	return &PartWriter{tree: tree, name: fmt.Sprintf("part-r-%05d", reducer)}
+// NewPartWriter returns a writer of files with a name, given how many such writers share the memory. The name holds
+// the task's number, never the attempt's, so that two attempts can never both be kept.
+func NewPartWriter(tree *storage.Tree, name string, among int) *PartWriter {
+	return &PartWriter{tree: tree, name: name, size: max(4<<10, min(bufferSize, 64*bufferSize/among))}
 }
+
+// Started reports whether a part is open.
+func (w *PartWriter) Started() bool { return w.file != nil }
+
+// The directories, within a shard's, of a table whose existing keys are known. Their files escape a tab
+// as a backslash and a tab, which is how Sqoop reads one.
+const (
+	InsertDir = "insert"
+	UpdateDir = "update"
+)
 
 // Start ends the current part and begins another.
 func (w *PartWriter) Start(table string, shard int) (err error) {
@@ -49,7 +60,7 @@ func (w *PartWriter) Start(table string, shard int) (err error) {
 // EndRow counts the row that was appended.
 func (w *PartWriter) EndRow() error {
 	w.parts[len(w.parts)-1].Rows++
-	if len(w.Row) < bufferSize {
+	if len(w.Row) < w.size {
 		return nil
 	}
 	return w.flush()

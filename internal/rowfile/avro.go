@@ -42,7 +42,7 @@ func readAvro(stream io.Reader, columns []Column, emit func(Block) error) error 
 		}
 		for _, place := range places {
 			if !addAvro(b, datum[names[place]], &fields[place].Type) {
-				return fmt.Errorf("the field %s is nested, and no column can hold it: flatten it, or leave it out with --columns", names[place])
+				return nested(names[place])
 			}
 		}
 		if err := b.endRecord(); err != nil {

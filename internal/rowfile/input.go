@@ -42,6 +42,21 @@ type Record struct {
 	Fault error
 }
 
+// Text returns the Record's text, making some up for a format that has none.
+func (r *Record) Text() []byte {
+	if r.Raw != nil {
+		return r.Raw
+	}
+	var raw []byte
+	for _, field := range r.Fields {
+		if field.Form == Absent {
+			raw = append(raw, Null...)
+		}
+		raw = append(AppendEscaped(raw, field.Text), '\t')
+	}
+	return raw[:len(raw)-1]
+}
+
 // A Block reads some of a file's records. Blocks can be read at the same time as each other.
 type Block func(visit func(*Record) error) error
 
@@ -73,16 +88,37 @@ func (in *Input) Read(file storage.File, columns []Column, emit func(Block) erro
 	switch start := string(head); {
 	case err != nil:
 		return "", err
-	case strings.HasPrefix(start, "Obj\x01"):
-		return "", readAvro(stream, columns, emit)
-	case strings.HasPrefix(start, "PAR1") && strings.ContainsFunc(start, isControl):
-		return "", readParquet(file, content.Compressed, stream, columns, emit)
+	case IsTyped(head):
+		return "", ReadTyped(file, content.Compressed, head, content, columns, emit)
 	case strings.HasPrefix(start, "SEQ\x06") || strings.HasPrefix(start, "ORC") && strings.ContainsRune(start, 0):
 		return "", errors.New("SequenceFiles and ORC cannot be read: write the data as text, Avro or Parquet")
 	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"):
 		return "", errors.New("it is UTF-16: save it as UTF-8")
 	}
 	return in.readText(stream, columns, emit)
+}
+
+// IsTyped reports whether a file that starts with these eight bytes is Avro or Parquet.
+func IsTyped(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("Obj\x01")) || bytes.HasPrefix(head, []byte("PAR1")) && bytes.ContainsFunc(head, isControl)
+}
+
+// ReadTyped reads such a file. Indirect says that its path does not lead to these bytes.
+func ReadTyped(file storage.File, indirect bool, head []byte, rest io.Reader, columns []Column, emit func(Block) error) error {
+	stream := io.MultiReader(bytes.NewReader(head), rest)
+	if head[0] == 'O' {
+		return readAvro(stream, columns, emit)
+	}
+	return readParquet(file, indirect, stream, columns, emit)
+}
+
+// A FieldError reports a column that a typed file cannot fill.
+type FieldError struct{ Problem, remedy string }
+
+func (e *FieldError) Error() string { return e.Problem + ": " + e.remedy }
+
+func nested(field string) error {
+	return &FieldError{"the field " + field + " is nested, and no column can hold it", "flatten it, or leave it out with --columns"}
 }
 
 // isControl matches the header of a Parquet page, and nothing that delimits text.
@@ -109,7 +145,7 @@ func matchFields(fields []string, columns []Column) ([]int, error) {
 			places[i] = place
 		}
 		if places[i] < 0 {
-			return nil, fmt.Errorf("it has no field for the column %s, only %s: list the columns to load with --columns", c.Name, strings.Join(fields, ", "))
+			return nil, &FieldError{"it has no field for the column " + c.Name + ", only " + strings.Join(fields, ", "), "list the columns to load with --columns"}
 		}
 	}
 	return places, nil

@@ -16,8 +16,8 @@ import (
 	"logmill/internal/value"
 )
 
-func readParquet(file storage.File, compressed bool, stream io.Reader, columns []Column, emit func(Block) error) error {
-	local, size, err := randomAccess(file, compressed, stream)
+func readParquet(file storage.File, indirect bool, stream io.Reader, columns []Column, emit func(Block) error) error {
+	local, size, err := randomAccess(file, indirect, stream)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func readParquet(file storage.File, compressed bool, stream io.Reader, columns [
 	for i, place := range places {
 		var ok bool
 		if leaves[i], ok = opened.Schema().Lookup(names[place]); !ok || !leaves[i].Node.Leaf() || leaves[i].MaxRepetitionLevel > 0 {
-			return fmt.Errorf("the field %s is nested, and no column can hold it: flatten it, or leave it out with --columns", names[place])
+			return nested(names[place])
 		}
 	}
 	b := &recordBuilder{emit: emit, width: len(columns)}
@@ -51,8 +51,8 @@ func readParquet(file storage.File, compressed bool, stream io.Reader, columns [
 }
 
 // randomAccess opens a local file, and copies any other to the local disk: Parquet is read from its end.
-func randomAccess(file storage.File, compressed bool, stream io.Reader) (*os.File, int64, error) {
-	if storage.IsLocal(file.Path) && !compressed {
+func randomAccess(file storage.File, indirect bool, stream io.Reader) (*os.File, int64, error) {
+	if storage.IsLocal(file.Path) && !indirect {
 		local, err := os.Open(file.Path)
 		return local, file.Size, err
 	}

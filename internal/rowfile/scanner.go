@@ -199,3 +199,22 @@ func (p *pieces) end() []byte {
 	p.drop(0)
 	return p.scratch[p.start:]
 }
+
+// A Splitter takes one record at a time apart.
+type Splitter struct{ s *scanner }
+
+// NewSplitter returns a Splitter for one goroutine.
+func NewSplitter(format TextFormat) Splitter { return Splitter{newScanner(format, nil, 0)} }
+
+// ErrUnfinished reports a record that goes on in the next line.
+var ErrUnfinished = errUnclosed
+
+// Split returns the fields of a record, with and without their quotes and escapes undone. They are valid until the next call.
+func (p Splitter) Split(record []byte) (fields, raws [][]byte, fault error) {
+	s := p.s
+	s.data, s.pos = record, 0
+	if fault = s.next(); fault == nil && s.Escape != "" && (len(record)-len(bytes.TrimRight(record, s.Escape)))/len(s.Escape)%2 == 1 {
+		fault = ErrUnfinished
+	}
+	return s.fields, s.raws, fault
+}

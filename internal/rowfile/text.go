@@ -130,14 +130,14 @@ func (f *textFile) names(from int) string {
 	return strings.Join(names, ",")
 }
 
-// delimiters are those that people use, as options spell them.
-var delimiters = [][2]string{{"\t", `\t`}, {"\x01", `\001`}, {",", ","}, {";", ";"}, {"|", "|"}}
+// Delimiters are those that people use, as options spell them.
+var Delimiters = [][2]string{{"\t", `\t`}, {"\x01", `\001`}, {",", ","}, {";", ";"}, {"|", "|"}}
 
 func (f *textFile) checkDelimiter(s *scanner, fault error) error {
 	if fault == nil && len(s.fields) == len(f.columns) || len(f.columns) == 1 {
 		return nil
 	}
-	for _, d := range delimiters {
+	for _, d := range Delimiters {
 		other := newScanner(TextFormat{Field: d[0], Quote: f.Quote, Escape: f.Escape}, s.raw, 0)
 		if d[0] == f.Field || d[0] == f.Record || other.next() != nil {
 			continue

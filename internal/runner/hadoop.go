@@ -114,7 +114,7 @@ func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
 		return Submission{}, err
 	}
 	s := Submission{
-		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"), links: r.local,
+		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"), links: r.local, Snapshots: r.Snapshots.Paths,
 		Inputs: []string{storage.Join(r.shared, "ranges")}, Output: r.written,
 		Reducers:    cmp.Or(r.Reducers, int(totalBytes(ranges)/bytesPerReducer)+1),
 		inputFormat: "org.apache.hadoop.mapred.lib.NLineInputFormat",

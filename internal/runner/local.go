@@ -11,6 +11,7 @@ import (
 
 	"logmill/internal/extsort"
 	"logmill/internal/input"
+	"logmill/internal/lookup"
 	"logmill/internal/output"
 	"logmill/internal/storage"
 	"logmill/internal/task"
@@ -40,21 +41,27 @@ func (l Local) run(ctx context.Context, work Work) ([]task.Report, output.Manife
 		return nil, output.Manifest{}, err
 	}
 	defer tree.Close()
+	lookups, err := lookup.OpenAll(work.Snapshots.Paths, int64(l.Memory/3))
+	if err != nil {
+		return nil, output.Manifest{}, err
+	}
+	defer lookups.Close()
+	l.Memory -= int(lookups.Memory())
 	total := totalBytes(work.Ranges)
 	pieces := input.Split(work.Files, work.Ranges, min(maxPiece, total/int64(4*l.Workers)))
 	// A large archive cannot be shared, so it starts first.
 	slices.SortStableFunc(pieces, func(a, b input.Range) int { return cmp.Compare(b.Bytes()/(2*maxPiece), a.Bytes()/(2*maxPiece)) })
-	r := &localRun{Local: l, Work: work, tree: tree, pieces: pieces, reports: make([]task.Report, len(pieces))}
+	r := &localRun{Local: l, Work: work, tree: tree, lookups: lookups, pieces: pieces, reports: make([]task.Report, len(pieces))}
 	r.Workers = max(1, min(l.Workers, len(pieces), l.Memory/minWorkerMemory))
 	r.Reducers = cmp.Or(l.Reducers, min(l.Workers, int(total>>20)+1))
 
-	runs := make([]extsort.Runs, r.Workers)
+	runs, parts := make([]extsort.Runs, r.Workers), make([][]output.Part, r.Workers)
 	group, mapping := errgroup.WithContext(ctx)
 	for worker := range r.Workers {
 		sorter := extsort.New(l.Memory / r.Workers / 2)
 		defer sorter.Close()
 		group.Go(func() (err error) {
-			runs[worker], err = r.mapPieces(mapping, worker, sorter)
+			runs[worker], parts[worker], err = r.mapPieces(mapping, worker, sorter)
 			return err
 		})
 	}
@@ -62,7 +69,7 @@ func (l Local) run(ctx context.Context, work Work) ([]task.Report, output.Manife
 		return nil, output.Manifest{}, err
 	}
 	manifest, err := r.reduce(ctx, l.Workers, slices.Concat(runs...))
-	if err == nil {
+	if manifest.Parts = append(manifest.Parts, slices.Concat(parts...)...); err == nil {
 		err = tree.Flush()
 	}
 	return r.reports, manifest, err
@@ -72,31 +79,36 @@ type localRun struct {
 	Local
 	Work
 	tree    *storage.Tree
+	lookups lookup.Tables
 	pieces  []input.Range
 	taken   atomic.Int64
 	reports []task.Report
 }
 
-func (r *localRun) mapPieces(ctx context.Context, worker int, sorter *extsort.Sorter) (runs extsort.Runs, err error) {
+func (r *localRun) mapPieces(ctx context.Context, worker int, sorter *extsort.Sorter) (runs extsort.Runs, parts []output.Part, err error) {
 	rejects := output.NewRejectWriter(r.tree, worker)
 	defer func() { err = cmp.Or(err, rejects.Close()) }()
 	config := task.MapConfig{
-		Reducers: r.Reducers, Memory: r.Memory / r.Workers / 2, Digest: r.ID == "", Windows: r.Windows,
+		Mapper: worker, Tree: r.tree, Lookups: r.lookups, Reducers: r.Reducers, Memory: r.Memory / r.Workers / 2, Digest: r.ID == "", Windows: r.Windows,
 		Emit: sorter.Add, Reject: rejects.Write, Progress: r.Progress,
 	}
 	if config.Progress == nil {
 		config.Progress = func(int) {}
 	}
 	mapper := task.NewMapper(ctx, r.Job, config)
+	defer func() {
+		written, failed := mapper.Close()
+		parts, err = written, cmp.Or(err, failed)
+	}()
 	for i := int(r.taken.Add(1) - 1); i < len(r.pieces); i = int(r.taken.Add(1) - 1) {
 		if r.reports[i], err = mapper.ReadRange(r.Files, r.pieces[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", r.pieces[i].Path, err)
+			return nil, nil, fmt.Errorf("%s: %w", r.pieces[i].Path, err)
 		}
 	}
 	if err := mapper.Flush(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return sorter.Finish(), nil
+	return sorter.Finish(), nil, nil
 }
 
 func (r *localRun) reduce(ctx context.Context, workers int, runs extsort.Runs) (output.Manifest, error) {
@@ -109,7 +121,7 @@ func (r *localRun) reduce(ctx context.Context, workers int, runs extsort.Runs) (
 			to := from
 			to[len(to)-1]++
 			parts[reducer], err = task.Reduce(r.Job, runs.Scan(from[:], to[:]), task.ReduceConfig{
-				Reducer: reducer, Reducers: r.Reducers, Tree: r.tree, Progress: func(int) error { return ctx.Err() },
+				Reducer: reducer, Reducers: r.Reducers, Tree: r.tree, Lookups: r.lookups, Progress: func(int) error { return ctx.Err() },
 			})
 			return err
 		})

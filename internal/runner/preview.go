@@ -9,7 +9,7 @@ import (
 
 	"logmill/internal/extsort"
 	"logmill/internal/input"
-	"logmill/internal/jobspec"
+	"logmill/internal/lookup"
 	"logmill/internal/output"
 	"logmill/internal/storage"
 	"logmill/internal/task"
@@ -31,24 +31,37 @@ type PreviewRow struct {
 
 const previewMemory = 64 << 20
 
-// NewPreview aggregates up to a number of lines, taking files in order.
-func NewPreview(ctx context.Context, files *storage.FS, job *jobspec.Job, ranges []input.Range, lines int) (*Preview, error) {
-	p := &Preview{Rows: map[string][]PreviewRow{}}
+// NewPreview aggregates up to a number of lines, taking files in order. It makes its own directory.
+func NewPreview(ctx context.Context, work Work, lines int) (_ *Preview, err error) {
+	if work.Dir, err = os.MkdirTemp("", "logmill-"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(work.Dir)
+	tree, noTree := work.Files.NewTree(work.Dir)
+	lookups, noLookups := lookup.OpenAll(work.Snapshots.Paths, 0)
+	if err := cmp.Or(noTree, noLookups); err != nil {
+		return nil, err
+	}
+	defer lookups.Close()
+	p, job, files := &Preview{Rows: map[string][]PreviewRow{}}, work.Job, work.Files
 	sorter := extsort.New(previewMemory)
 	defer sorter.Close()
 	mapper := task.NewMapper(ctx, job, task.MapConfig{
-		Reducers: 1, Memory: previewMemory, Emit: sorter.Add, Progress: func(int) {},
+		Tree: tree, Lookups: lookups, Reducers: 1, Memory: previewMemory, Emit: sorter.Add, Progress: func(int) {},
 		Reject: func(r output.Reject) error {
 			r.Line = bytes.Clone(r.Line[:min(len(r.Line), 1<<10)])
 			p.Rejects = append(p.Rejects, r)
 			return nil
 		},
 	})
-	for _, part := range ranges {
+	for _, part := range work.Ranges {
 		if p.Lines >= int64(lines) {
 			break
 		}
-		part.End = endOfLines(files, part, lines-int(p.Lines))
+		if !job.Input.Format.Typed() {
+			part.End, part.Unsplit = endOfLines(files, part, lines-int(p.Lines)), true
+			part.Live = part.End != input.ToEnd
+		}
 		report, err := mapper.ReadRange(files, part)
 		if err != nil {
 			return nil, err
@@ -58,10 +71,10 @@ func NewPreview(ctx context.Context, files *storage.FS, job *jobspec.Job, ranges
 		}
 		p.Add(report.Counts)
 	}
-	if err := mapper.Flush(); err != nil {
-		return nil, err
-	}
-	return p, p.reduce(files, job, sorter.Finish())
+	unflushed := mapper.Flush()
+	mapped, unclosed := mapper.Close()
+	reduced, err := task.Reduce(job, sorter.Finish().Scan(nil, nil), task.ReduceConfig{Reducers: 1, Tree: tree, Lookups: lookups, Progress: func(int) error { return nil }})
+	return p, cmp.Or(unflushed, unclosed, err, p.readRows(work, append(mapped, reduced...)))
 }
 
 // endOfLines returns the End that leaves a Range its first n lines.
@@ -84,23 +97,20 @@ func endOfLines(files *storage.FS, part input.Range, n int) int64 {
 	return end
 }
 
-func (p *Preview) reduce(files *storage.FS, job *jobspec.Job, runs extsort.Runs) (err error) {
-	dir, err := os.MkdirTemp("", "logmill-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
-	tree, err := files.NewTree(dir)
-	if err != nil {
-		return err
-	}
-	parts, err := task.Reduce(job, runs.Scan(nil, nil), task.ReduceConfig{Reducers: 1, Tree: tree, Progress: func(int) error { return nil }})
-	for _, part := range parts {
-		text, failed := files.ReadFile(storage.Join(dir, part.Path()))
-		err = cmp.Or(err, failed)
-		for row := range bytes.Lines(text) {
-			p.Rows[part.Table] = append(p.Rows[part.Table], PreviewRow{part.Shard, string(row[:len(row)-1])})
+func (p *Preview) readRows(work Work, parts []output.Part) error {
+	dir := output.NewDir(work.Files, work.Dir)
+	for i := range work.Job.Tables {
+		for _, part := range parts {
+			if part.Table != work.Job.Tables[i].Name {
+				continue
+			}
+			if err := dir.Scan(&work.Job.Tables[i], []output.Part{part}, func(row []byte) error {
+				p.Rows[part.Table] = append(p.Rows[part.Table], PreviewRow{part.Shard, string(row)})
+				return nil
+			}); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }

@@ -11,9 +11,12 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
+	"logmill/internal/events"
 	"logmill/internal/input"
 	"logmill/internal/jobspec"
+	"logmill/internal/lookup"
 	"logmill/internal/output"
 	"logmill/internal/storage"
 	"logmill/internal/task"
@@ -38,8 +41,17 @@ type Work struct {
 	// ID names the output. If it is empty, a digest of the input does.
 	ID string
 	// Series is set for a batch. Windows, if set, gives for each table the times of the events that it takes.
-	Series  *output.Series
-	Windows []value.Window
+	Series    *output.Series
+	Windows   []value.Window
+	Snapshots Snapshots
+}
+
+// Snapshots are those of a job's lookups.
+type Snapshots struct {
+	// Paths has a local file for each.
+	Paths []string
+	// Kept names, by lookup, those that the job's state holds.
+	Kept map[string]string
 }
 
 // A Result says what was read and written.
@@ -68,14 +80,11 @@ func Aggregate(ctx context.Context, engine Engine, work Work) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Reports: make([]task.Report, len(work.Ranges))}
+	work.Ranges = prepare(work.Files, work.Job.Input.Format, work.Ranges)
 	for {
 		pieces, manifest, err := engine.run(ctx, work)
 		if err == nil && result.judge(&work, pieces) {
-			result.Manifest, result.Manifest.Series = manifest, work.Series
-			if result.Manifest.ID = work.ID; work.ID == "" {
-				result.Manifest.ID = inputDigest(work.Ranges, result.Reports)
-			}
-			if err = output.Seal(work.Files, work.Dir, result.Manifest); err == nil {
+			if err = result.seal(work, manifest); err == nil {
 				return result, nil
 			}
 		}
@@ -83,6 +92,33 @@ func Aggregate(ctx context.Context, engine Engine, work Work) (*Result, error) {
 			return nil, err
 		}
 	}
+}
+
+func (r *Result) seal(work Work, m output.Manifest) (err error) {
+	if m.ID, m.Series, m.Lookups = work.ID, work.Series, work.Snapshots.Kept; work.ID == "" {
+		if m.ID, err = inputDigest(work, r.Reports); err != nil {
+			return err
+		}
+	}
+	r.Manifest = m
+	return output.Seal(work.Files, work.Dir, m)
+}
+
+// prepare gives ranges what a format needs for them to be read from the middle, or keeps them whole.
+func prepare(files *storage.FS, format *events.Format, ranges []input.Range) []input.Range {
+	ranges = slices.Clone(ranges)
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, part := range ranges {
+		if ranges[i].Unsplit = format.Typed(); format.Delimited() && (part.Start > 0 || part.Bytes() > input.LeastPiece) {
+			group.Go(func() error {
+				ranges[i].Header = events.Header(files, part)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	return ranges
 }
 
 // empty deletes what a directory holds. The directory itself may be a mount point, or the user's own.
@@ -96,7 +132,7 @@ func empty(files *storage.FS, dir string) error {
 	return nil
 }
 
-// judge takes the held files out of the work, and reports whether there were none.
+// judge takes the held files out of the work, and reports whether it need not be done again.
 func (r *Result) judge(work *Work, pieces []task.Report) bool {
 	for _, part := range work.Ranges {
 		r.Reports[part.File] = task.Report{File: part.File}
@@ -107,31 +143,42 @@ func (r *Result) judge(work *Work, pieces []task.Report) bool {
 	}
 	var sound []input.Range
 	r.Counts = task.Counts{}
+	straddled := false
 	for _, part := range work.Ranges {
 		report := &r.Reports[part.File]
-		if verdict := report.Verdict(&work.Job.Input, work.Proven != nil && work.Proven[part.File]); verdict != "" {
+		if report.Straddled {
+			part.Unsplit, straddled = true, true
+		} else if verdict := report.Verdict(&work.Job.Input, work.Proven != nil && work.Proven[part.File]); verdict != "" {
 			r.Held = append(r.Held, Held{part.File, part.Path, verdict})
 			continue
 		}
 		r.Add(report.Counts)
 		sound = append(sound, part)
 	}
-	all := len(sound) == len(work.Ranges)
+	all := len(sound) == len(work.Ranges) && !straddled
 	work.Ranges = sound
 	return all
 }
 
-// inputDigest depends on the content of the files, and not on their names, order or compression.
-func inputDigest(ranges []input.Range, reports []task.Report) string {
+// inputDigest depends on the content of the files and of the lookups, and not on their names, order or compression.
+func inputDigest(work Work, reports []task.Report) (string, error) {
 	var total input.Sum
-	for _, part := range ranges {
+	for i, spec := range work.Job.Lookups {
+		if spec.Existing == "" {
+			digest, err := lookup.Digest(work.Snapshots.Paths[i])
+			if total.Add(input.Sum{digest}); err != nil {
+				return "", err
+			}
+		}
+	}
+	for _, part := range work.Ranges {
 		if report := reports[part.File]; report.Lines > 0 {
 			hash := xxh3.Hash128(fmt.Append(nil, report.Sum, report.End))
 			total.Add(input.Sum{hash.Hi, hash.Lo})
 		}
 	}
 	digest := sha256.Sum256(fmt.Append(nil, total))
-	return "input-" + hex.EncodeToString(digest[:16])
+	return "input-" + hex.EncodeToString(digest[:16]), nil
 }
 
 func totalBytes(ranges []input.Range) (total int64) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"logmill/internal/storage"
+	"logmill/internal/streaming"
 	"logmill/partitioner"
 )
 
@@ -23,6 +24,8 @@ type Submission struct {
 	Inputs   []string
 	Output   string
 	Reducers int
+	// Snapshots has a local file for each of the job's lookups.
+	Snapshots []string
 	// Properties, each name=value, come after logmill's own and so override them.
 	Properties []string
 
@@ -73,9 +76,9 @@ func (s Submission) Args() ([]string, error) {
 		args = append(args, "-inputformat", s.inputFormat)
 	}
 	for _, path := range s.Inputs {
-		args = append(args, "-input", hadoopPath(path))
+		args = append(args, "-input", HadoopPath(path))
 	}
-	return append(args, "-output", hadoopPath(s.Output)), nil
+	return append(args, "-output", HadoopPath(s.Output)), nil
 }
 
 // prefix starts the names of a task's files. Hadoop's local mode links them into the working directory,
@@ -92,9 +95,13 @@ func (s Submission) files() (string, error) {
 	if err := cmp.Or(noMapper, noReducer); err != nil {
 		return "", err
 	}
+	files := [][2]string{{mapper, prefix + "mapper"}, {reducer, prefix + "reducer"}, {s.JobFile, prefix + "job.yaml"}}
+	for i, path := range s.Snapshots {
+		files = append(files, [2]string{path, streaming.SnapshotName(i)})
+	}
 	var list []string
-	for _, file := range [][2]string{{mapper, "mapper"}, {reducer, "reducer"}, {s.JobFile, "job.yaml"}} {
-		path, name := file[0], prefix+file[1]
+	for _, file := range files {
+		path, name := file[0], file[1]
 		if link := filepath.Join(s.links, "link-"+name); s.links != "" && unshippable.MatchString(path) && os.Symlink(path, link) == nil {
 			path = link
 		}
@@ -106,8 +113,8 @@ func (s Submission) files() (string, error) {
 	return strings.Join(list, ","), nil
 }
 
-// hadoopPath keeps Hadoop from looking for a local path on its default file system.
-func hadoopPath(path string) string {
+// HadoopPath keeps Hadoop from looking for a local path on its default file system.
+func HadoopPath(path string) string {
 	if storage.IsLocal(path) {
 		return "file://" + path
 	}
@@ -124,14 +131,19 @@ func ShellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
+// ShellLine quotes each word of a command.
+func ShellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = ShellWord(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 // Command returns the Submission as a line for a POSIX shell.
 func (s Submission) Command() (string, error) {
 	args, err := s.Args()
-	line := "hadoop"
-	for _, arg := range args {
-		line += " " + ShellWord(arg)
-	}
-	return line, err
+	return ShellLine(append([]string{"hadoop"}, args...)), err
 }
 
 func streamingJar() (string, error) {

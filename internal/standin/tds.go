@@ -70,7 +70,7 @@ func (w *wire) send(kind byte, body []byte) error {
 		packets = append(append(binary.BigEndian.AppendUint16(append(packets, kind, status), uint16(size+8)), 0, 0, 1, 0), body[:size]...)
 		body = body[size:]
 	}
-	_, err := w.Conn.Write(packets)
+	_, err := w.Write(packets)
 	return err
 }
 

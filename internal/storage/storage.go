@@ -6,6 +6,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -143,6 +144,20 @@ func (f *FS) WriteFile(name string, data []byte) error {
 	}
 	_, err = w.Write(data)
 	return cmp.Or(err, w.Close())
+}
+
+// Replace writes a small file so that readers, even after a crash, see the old content or the new.
+// A crash may leave a draft in a directory for those.
+func (f *FS) Replace(name string, data []byte, drafts string) error {
+	draft := Join(drafts, rand.Text())
+	err := cmp.Or(f.WriteFile(draft, data), f.MkdirAll(Dir(name)))
+	if err == nil {
+		err = f.Publish(draft, name)
+	}
+	if err != nil {
+		return errors.Join(err, f.RemoveAll(draft))
+	}
+	return nil
 }
 
 // Publish is Rename for what must outlast a power cut. On HDFS, replication sees to that.

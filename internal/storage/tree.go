@@ -61,20 +61,32 @@ func (f *FS) CopyTree(from, to string) error {
 		return err
 	}
 	for _, file := range files {
-		if err := tree.copyIn(file.Path, strings.TrimPrefix(file.Path, from)); err != nil {
+		if err := f.copy(file.Path, Join(cmp.Or(tree.spool, to), strings.TrimPrefix(file.Path, from))); err != nil {
 			return err
 		}
 	}
 	return tree.Flush()
 }
 
-func (t *Tree) copyIn(from, name string) error {
-	r, err := t.fs.Open(from)
+// CopyFile copies a file, on any file systems, so that the copy is whole or not there.
+func (f *FS) CopyFile(from, to string) error {
+	draft := to + ".tmp"
+	if err := f.RemoveAll(draft); err != nil {
+		return err
+	}
+	if err := f.copy(from, draft); err != nil {
+		return err
+	}
+	return f.Publish(draft, to)
+}
+
+func (f *FS) copy(from, to string) error {
+	r, err := f.Open(from)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	w, err := t.Create(name)
+	w, err := f.Create(to)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"logmill/internal/jobspec"
+	"logmill/internal/lookup"
 	"logmill/internal/storage"
 	"logmill/partitioner"
 )
@@ -34,6 +35,9 @@ const (
 // DefaultMemory is in MiB, and fits a container of 1 GiB beside the JVM's heap and a `hadoop fs`.
 const DefaultMemory = 256
 
+// SnapshotName is what the snapshot of a job's ith lookup is called in a task's working directory.
+func SnapshotName(i int) string { return fmt.Sprint("logmill-task-lookup-", i) }
+
 // property returns a job property, as Streaming exports it.
 func property(name string) string { return os.Getenv(strings.ReplaceAll(name, ".", "_")) }
 
@@ -52,6 +56,7 @@ type Attempt struct {
 	tree           *storage.Tree
 	task, reducers int
 	memory         int
+	lookups        lookup.Tables
 	work           atomic.Int64
 }
 
@@ -91,6 +96,14 @@ func (a *Attempt) run(ctx context.Context, task Task, jobFile string) (err error
 		}
 		defer a.tree.Close()
 	}
+	var snapshots []string
+	for i := range a.job.Lookups {
+		snapshots = append(snapshots, SnapshotName(i))
+	}
+	if a.lookups, err = lookup.OpenAll(snapshots, int64(a.memory/4)); err != nil {
+		return fmt.Errorf("%w: a task gets its lookups from the line that `logmill hadoop-command` prints", err)
+	}
+	defer a.lookups.Close()
 	defer a.keepAlive()()
 	if err := task(a, ctx); err != nil || a.tree == nil {
 		return err

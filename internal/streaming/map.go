@@ -30,9 +30,13 @@ func (a *Attempt) Map(ctx context.Context) error {
 	if err := json.Unmarshal([]byte(cmp.Or(property(WindowsProperty), "null")), &windows); err != nil {
 		return fmt.Errorf("read %s: %w", WindowsProperty, err)
 	}
+	if a.tree == nil && a.job.WritesRows() {
+		return errors.New("a table with `columns` is written beside Hadoop's pipes: use the line that `logmill hadoop-command` prints, or `logmill aggregate`")
+	}
 	ranges := property(InputProperty) == "ranges"
 	mapper := task.NewMapper(ctx, a.job, task.MapConfig{
-		Reducers: a.reducers, Memory: a.memory / 2, Windows: windows, Digest: ranges, Reject: rejects.Write,
+		Mapper: a.task, Tree: a.tree, Lookups: a.lookups, Reducers: a.reducers, Memory: max(a.memory/8, a.memory/2-int(a.lookups.Memory())),
+		Windows: windows, Digest: ranges, Reject: rejects.Write,
 		Progress: func(n int) { a.work.Add(int64(n)) },
 		Emit: func(key, states []byte) error {
 			_, err := frames.Write(frame.Append(frames.AvailableBuffer(), key, states))
@@ -47,7 +51,11 @@ func (a *Attempt) Map(ctx context.Context) error {
 	if err == nil {
 		err = cmp.Or(mapper.Flush(), frames.Flush())
 	}
-	if err = cmp.Or(err, rejects.Close()); err != nil {
+	parts, unclosed := mapper.Close()
+	if err = cmp.Or(err, unclosed, rejects.Close()); err == nil && a.job.WritesRows() {
+		err = output.WriteNote(a.tree, output.RowsNote, a.task, parts)
+	}
+	if err != nil {
 		return err
 	}
 	a.count("lines", counts.Lines)

@@ -19,7 +19,7 @@ func (a *Attempt) Reduce(ctx context.Context) error {
 		return errors.New("the reducer runs under Hadoop Streaming: use the line that `logmill hadoop-command` prints, or `logmill aggregate` on one machine")
 	}
 	parts, err := task.Reduce(a.job, frame.NewReader(a.In, 128<<10, maxFrame), task.ReduceConfig{
-		Reducer: a.task, Reducers: a.reducers, Tree: a.tree,
+		Reducer: a.task, Reducers: a.reducers, Tree: a.tree, Lookups: a.lookups,
 		Progress: func(n int) error {
 			a.work.Add(int64(n))
 			return ctx.Err()
@@ -30,6 +30,11 @@ func (a *Attempt) Reduce(ctx context.Context) error {
 	}
 	manifest := output.NewManifest(a.job, id, a.reducers)
 	manifest.Parts = append(manifest.Parts, parts...)
+	if a.job.WritesRows() {
+		if err := intProperty("mapreduce.job.maps", &manifest.Mappers, 1, 0, 1<<30); err != nil {
+			return err
+		}
+	}
 	a.count("rows", manifest.Rows())
 	a.status("wrote %d rows", manifest.Rows())
 	return output.WriteNote(a.tree, output.ReduceNote, a.task, manifest)

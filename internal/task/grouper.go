@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"logmill/internal/aggregate"
 	"logmill/internal/expr"
@@ -13,10 +14,8 @@ import (
 // A grouper aggregates records for one table.
 type grouper struct {
 	table    *jobspec.Table
-	where    expr.ConditionFunc
-	window   value.Window
 	keys     []keyFunc
-	measures []expr.NumberFunc // nil for one that counts every line
+	measures []expr.NumberFunc // for each Op; nil for one that counts every line
 	values   []int64
 	groups   *aggregate.Table
 }
@@ -27,18 +26,23 @@ type keyFunc struct {
 	number expr.NumberFunc
 }
 
-func newGrouper(t *jobspec.Table) *grouper {
-	g := &grouper{table: t, where: bindCondition(t.Where), window: value.Always, groups: aggregate.NewTable(t.Ops())}
+func bindKeys(t *jobspec.Table) (keys []keyFunc) {
 	for _, key := range t.Keys {
 		if key.Type.Kind == value.Text {
-			g.keys = append(g.keys, keyFunc{text: key.Expr.Text()})
+			keys = append(keys, keyFunc{text: key.Expr.Text()})
 		} else {
-			g.keys = append(g.keys, keyFunc{number: key.Expr.Number()})
+			keys = append(keys, keyFunc{number: key.Expr.Number()})
 		}
 	}
+	return keys
+}
+
+func newGrouper(t *jobspec.Table) *grouper {
+	g := &grouper{table: t, keys: bindKeys(t), groups: aggregate.NewTable(t.Ops())}
 	for _, measure := range t.Measures {
-		g.measures, g.values = append(g.measures, bindMeasure(measure)), append(g.values, 1)
+		g.measures = append(g.measures, bindMeasure(measure)...)
 	}
+	g.values = slices.Repeat([]int64{1}, len(g.measures))
 	return g
 }
 
@@ -49,19 +53,71 @@ func bindCondition(e *expr.Expr) expr.ConditionFunc {
 	return e.Condition()
 }
 
-func bindMeasure(m jobspec.Measure) expr.NumberFunc {
+// bindMeasure returns what gives the value for each of a measure's Ops. They must be called in order.
+func bindMeasure(m jobspec.Measure) []expr.NumberFunc {
 	switch {
 	case m.Expr == nil:
-		return nil
-	case !m.Counts:
-		return m.Expr.Number()
+		return []expr.NumberFunc{nil}
+	case m.Function == aggregate.Count:
+		return []expr.NumberFunc{countOf(m.Expr.Truth())}
+	case m.Function == aggregate.Distinct:
+		return []expr.NumberFunc{hashOf(m.Expr)}
+	case m.Function == aggregate.Percentile:
+		return []expr.NumberFunc{m.Expr.AsFloat().Number()}
 	}
-	counts := m.Expr.Truth()
+	of, n := m.Expr.Number(), int64(0)
+	if len(m.Ops()) == 1 {
+		return []expr.NumberFunc{of}
+	}
+	funcs := []expr.NumberFunc{func(r *value.Record) int64 {
+		n = of(r)
+		return n
+	}}
+	if m.Of.Kind == value.Float {
+		var billionths int64
+		funcs = []expr.NumberFunc{func(r *value.Record) (whole int64) {
+			if n, billionths = of(r), 0; n == value.Missing {
+				return n
+			}
+			var ok bool
+			whole, billionths, ok = aggregate.SplitFloat(value.ToFloat(n))
+			if !ok {
+				r.Err = fmt.Errorf("`%s` is too large to add up: leave out such lines with `where`", m.Expr)
+			}
+			return whole
+		}, func(*value.Record) int64 { return billionths }}
+	}
+	if m.Function == aggregate.Average {
+		funcs = append(funcs, countOf(func(*value.Record) bool { return n != value.Missing }))
+	}
+	return funcs
+}
+
+func countOf(holds expr.ConditionFunc) expr.NumberFunc {
 	return func(r *value.Record) int64 {
-		if counts(r) {
+		if holds(r) {
 			return 1
 		}
 		return 0
+	}
+}
+
+func hashOf(e *expr.Expr) expr.NumberFunc {
+	if e.Type.Kind == value.Text {
+		of := e.Text()
+		return func(r *value.Record) int64 {
+			if text := of(r); len(text) > 0 {
+				return aggregate.HashText(text)
+			}
+			return value.Missing
+		}
+	}
+	of := e.Number()
+	return func(r *value.Record) int64 {
+		if n := of(r); n != value.Missing {
+			return aggregate.HashNumber(n)
+		}
+		return value.Missing
 	}
 }
 
@@ -88,7 +144,12 @@ func (g *grouper) add(r *value.Record) error {
 
 func explainOverflow(t *jobspec.Table, err error) error {
 	if overflow, ok := errors.AsType[*aggregate.OverflowError](err); ok {
-		return fmt.Errorf("%s.%s: %w: leave out the lines with such values, using `where`", t.Name, t.Measures[overflow.Measure].Name, err)
+		op := overflow.Op
+		for _, m := range t.Measures {
+			if op -= len(m.Ops()); op < 0 {
+				return fmt.Errorf("%s.%s: %w: leave out the lines with such values, using `where`", t.Name, m.Name, err)
+			}
+		}
 	}
 	return err
 }

@@ -27,11 +27,11 @@ type router struct {
 	job      *jobspec.Job
 	prefixes [][partitioner.PrefixLen]byte
 	key      []byte
-	digits   []byte
+	placer   *jobspec.Placer
 }
 
-func newRouter(job *jobspec.Job, reducers int) *router {
-	r := &router{job: job, key: make([]byte, columnsAt)}
+func newRouter(job *jobspec.Job, placer *jobspec.Placer, reducers int) *router {
+	r := &router{job: job, placer: placer, key: make([]byte, columnsAt)}
 	for reducer := range reducers {
 		r.prefixes = append(r.prefixes, partitioner.Prefix(reducer, reducers))
 	}
@@ -48,25 +48,24 @@ func appendRawNumber(key []byte, n int64) []byte {
 }
 
 // route returns a shuffle key that is valid until the next call.
-func (r *router) route(table int, raw []byte) []byte {
+func (r *router) route(table int, raw []byte) (_ []byte, err error) {
 	t := &r.job.Tables[table]
 	key, shard := r.key[:columnsAt], 0
 	for i := range t.Keys {
 		typ := t.Keys[i].Type
 		if typ.Kind == value.Text {
 			start, length := len(key), binary.LittleEndian.Uint32(raw)
-			key, raw = value.AppendKeyText(key, raw[4:4+length], typ.Width), raw[4+length:]
+			key, raw = t.AppendKeyText(key, raw[4:4+length], typ.Width), raw[4+length:]
 			if i == t.ShardKey {
-				shard = r.job.Shards.Place(partitioner.Key{Text: key[start:]})
+				shard, err = r.placer.PlaceText(key[start:])
 			}
 			key = append(key, 0)
 			continue
 		}
 		n := typ.KeyNumber(int64(binary.LittleEndian.Uint64(raw)))
 		key, raw = value.AppendOrdered(key, n), raw[8:]
-		if i == t.ShardKey && r.job.Shards.Count() > 1 {
-			r.digits = typ.AppendNumber(r.digits[:0], n)
-			shard = r.job.Shards.Place(partitioner.Key{Text: r.digits, Int: n})
+		if i == t.ShardKey {
+			shard, err = r.placer.PlaceNumber(typ, n)
 		}
 	}
 	key[tableAt] = byte(table)
@@ -74,7 +73,7 @@ func (r *router) route(table int, raw []byte) []byte {
 	// The whole key chooses the reducer, so a busy shard spreads over all of them.
 	*(*[partitioner.PrefixLen]byte)(key) = r.prefixes[xxh3.Hash(key[columnsAt:])>>32*uint64(len(r.prefixes))>>32]
 	r.key = key
-	return key
+	return key, err
 }
 
 // cutText returns the first of a shuffle key's columns, if it is whole text, and those after it.

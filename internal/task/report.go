@@ -44,6 +44,8 @@ type Report struct {
 	// Fault says why the file could not be read, and Changed whether that is because it was rotated meanwhile.
 	Fault   string `json:"fault,omitempty"`
 	Changed bool   `json:"changed,omitempty"`
+	// Straddled says that a record crossed the end of a piece, so that the file must be read again in one.
+	Straddled bool `json:"straddled,omitempty"`
 }
 
 const (
@@ -58,6 +60,7 @@ func (r *Report) Add(piece Report) {
 	r.Events = r.Events.Join(piece.Events)
 	r.Counts.Add(piece.Counts)
 	r.Blank += piece.Blank
+	r.Straddled = r.Straddled || piece.Straddled
 	r.End = max(r.End, piece.End)
 	r.Sum.Add(piece.Sum)
 	if r.Reason == "" {

@@ -19,7 +19,9 @@ const (
 const SecondsPerDay = 24 * 60 * 60
 
 // Pow10 returns 10 to the n, for n up to 18.
-func Pow10(n int) int64 { return int64(math.Pow10(n)) }
+func Pow10(n int) int64 { return powers[n] }
+
+var powers = [MaxDigits]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
 // AppendNumber appends the text of n, a present value of a type other than Text.
 func (t Type) AppendNumber(dst []byte, n int64) []byte {
@@ -29,18 +31,60 @@ func (t Type) AppendNumber(dst []byte, n int64) []byte {
 		if n < 0 {
 			dst, magnitude = append(dst, '-'), -magnitude
 		}
-		return appendFraction(strconv.AppendUint(dst, magnitude/unit, 10), magnitude%unit, t.Scale)
+		return AppendFraction(strconv.AppendUint(dst, magnitude/unit, 10), magnitude%unit, t.Scale)
 	case Timestamp:
 		at := time.UnixMicro(n).UTC()
-		return appendFraction(at.AppendFormat(dst, TimestampLayout), uint64(int64(at.Nanosecond())/Pow10(9-t.Scale)), t.Scale)
+		return AppendFraction(at.AppendFormat(dst, TimestampLayout), uint64(int64(at.Nanosecond())/Pow10(9-t.Scale)), t.Scale)
 	case Date:
 		return time.Unix(n*SecondsPerDay, 0).UTC().AppendFormat(dst, DateLayout)
+	case Float:
+		if f := math.Abs(ToFloat(n)); f != 0 && (f < 1e-6 || f >= 1e15) {
+			return strconv.AppendFloat(dst, ToFloat(n), 'e', -1, 64)
+		}
+		return strconv.AppendFloat(dst, ToFloat(n), 'f', -1, 64)
 	default:
 		return strconv.AppendInt(dst, n, 10)
 	}
 }
 
-func appendFraction(dst []byte, fraction uint64, digits int) []byte {
+// AppendValue is AppendNumber for what is no key. It gives a time a fraction only if it has one.
+func (t Type) AppendValue(dst []byte, n int64) []byte {
+	if t.Kind == Timestamp && n%1e6 == 0 {
+		t.Scale = 0
+	}
+	return t.AppendNumber(dst, n)
+}
+
+// FromFloat returns a number that compares, and is negated, as f is. It is Missing if f is not finite.
+func FromFloat(f float64) int64 {
+	n := int64(math.Float64bits(math.Abs(f)))
+	switch {
+	case n >= 0x7FF<<52:
+		return Missing
+	case f < 0:
+		return -n
+	}
+	return n
+}
+
+// ToFloat undoes FromFloat.
+func ToFloat(n int64) float64 {
+	if n < 0 {
+		return -math.Float64frombits(uint64(-n))
+	}
+	return math.Float64frombits(uint64(n))
+}
+
+// Float64 returns a present number of the type as a float.
+func (t Type) Float64(n int64) float64 {
+	if t.Kind == Float {
+		return ToFloat(n)
+	}
+	return float64(n) / math.Pow10(t.Scale)
+}
+
+// AppendFraction appends a point and some digits, unless there are none.
+func AppendFraction(dst []byte, fraction uint64, digits int) []byte {
 	if digits == 0 {
 		return dst
 	}

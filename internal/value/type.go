@@ -13,11 +13,11 @@ const (
 	Decimal        // the number times 10^Scale
 	Timestamp      // microseconds since 1970, UTC
 	Date           // days since 1970
-	Bool
+	Bool           // 1 or 0
+	Float          // what FromFloat returns
 
 	// No job produces the rest, but a table may have them.
 
-	Float
 	Clock // a time of day
 	Binary
 	JSON
@@ -42,20 +42,17 @@ const MaxDigits = 19
 // Integer is the type of an int64 with no smaller known bound.
 var Integer = Type{Kind: Int, Width: MaxDigits}
 
-// Numeric reports whether values of the type can be added.
+// The other types that have no size.
+var (
+	Boolean = Type{Kind: Bool}
+	Double  = Type{Kind: Float}
+)
+
+// IsNumber reports whether values of the type can be computed with.
+func (t Type) IsNumber() bool { return t.Numeric() || t.Kind == Float }
+
+// Numeric reports whether values of the type can be added exactly.
 func (t Type) Numeric() bool { return t.Kind == Int || t.Kind == Decimal }
 
 // Missing stands for an absent number. Absent text is empty.
 const Missing = math.MinInt64
-
-// A Record holds the fields of one event, by slot. Its text is valid until the next event is read.
-type Record struct {
-	Text   [][]byte
-	Number []int64
-}
-
-// A Field says where in a Record a named value lies.
-type Field struct {
-	Type Type
-	Slot int
-}

@@ -90,6 +90,18 @@ var commands = []*cli.Command{
 		}),
 	},
 	{
+		Name: "route", ArgsUsage: "JOB KEY", Usage: "say which shard holds a key",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "table", Usage: "take the shard key of `TABLE`"}, jsonFlag},
+		Action: onJob(func(c *cli.Context, job *command.Command) error {
+			return job.Route(c.Context, c.String("table"), c.Args().Get(1))
+		}),
+	},
+	{
+		Name: "sqoop-command", ArgsUsage: "JOB", Usage: "print the Sqoop commands that load an output's insert and update directories",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "export-dir", Usage: "the `DIR` that the job wrote"}},
+		Action: onJob(func(c *cli.Context, job *command.Command) error { return job.SqoopCommand(c.String("export-dir")) }, "export-dir"),
+	},
+	{
 		Name: "schema", ArgsUsage: "JOB", Usage: "print the statements that create the tables, without connecting",
 		Flags:  []cli.Flag{&cli.IntSliceFlag{Name: "shard", Usage: "print only those of shard `N`"}},
 		Action: onJob(func(c *cli.Context, job *command.Command) error { return job.Schema(c.IntSlice("shard")) }),
@@ -109,7 +121,7 @@ var commands = []*cli.Command{
 		Name: "hadoop-command", ArgsUsage: "JOB", Usage: "print the plain `hadoop jar` line",
 		Flags: []cli.Flag{inputFlag, outputFlag, &cli.IntFlag{Name: "reducers", Value: 1, Usage: "run `N` reducers"}, propertyFlag},
 		Action: onJob(func(c *cli.Context, job *command.Command) error {
-			return job.HadoopCommand(engine(c), c.StringSlice("input"), c.String("output"))
+			return job.HadoopCommand(c.Context, engine(c), c.StringSlice("input"), c.String("output"))
 		}, "output"),
 	},
 }
@@ -130,6 +142,7 @@ func onJob(action func(*cli.Context, *command.Command) error, required ...string
 		if err != nil {
 			return err
 		}
+		defer job.Close()
 		return action(c, job)
 	}
 }

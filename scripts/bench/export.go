@@ -35,7 +35,7 @@ func writeRows(name string, from, to int, seed uint64) error {
 	}
 	w, random := bufio.NewWriter(file), rand.New(rand.NewPCG(seed, 0))
 	start := time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)
-	// A shuffle by multiplication takes no memory, which a child's peak size would count.
+	// A multiplication shuffles them.
 	for i, count := 0, to-from; i < count; i++ {
 		n := from + i*1_234_567_891%count
 		_, _ = fmt.Fprintf(w, "%s,www.site%d.example,/products/item-%d,%d,%d,%d\n", start.Add(time.Duration(n%48)*time.Hour).Format(time.DateTime),

@@ -44,6 +44,11 @@ func benchLive(t *target) error {
 	return err
 }
 
+func benchRaw(t *target) error {
+	const events = "events: {columns: {at: time, site: vhost, client: client, path: path, status: status, bytes: bytes}}"
+	return t.sustain("A raw table", events, "COUNT(*) FROM events", 200_000)
+}
+
 // sustain holds that a rate is kept up if the last lines wait no longer than the early ones did, give or take a round.
 func (t *target) sustain(title, table, total string, rate int) error {
 	lags, err := t.stream(title, table, total, rate)

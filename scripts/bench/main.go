@@ -10,7 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -19,11 +20,17 @@ var benchmarks = []struct {
 	run  func(*bench) error
 }{
 	{"aggregate", benchAggregate},
+	{"traffic", benchExample("traffic", 1)},
+	{"visitors", benchExample("visitors", 2)},
+	{"latency", benchExample("latency", 1)},
+	{"events", benchExample("events", 2)},
+	{"billing", benchExample("billing", 2)},
 	{"insert", onTargets(benchInsert, "mysql", "mariadb", "postgresql")},
 	{"upsert", onTargets(benchUpsert, "mysql", "mariadb")},
 	{"small", onTargets(benchSmall, "mysql", "mariadb")},
 	{"memory", onTargets(benchMemory, "mariadb")},
 	{"live", onTargets(benchLive, "mariadb")},
+	{"raw", onTargets(benchRaw, "mariadb")},
 	{"idle", benchIdle},
 	{"vendors", benchVendors},
 }
@@ -72,6 +79,7 @@ func run(names []string) (err error) {
 type contender struct {
 	name    string
 	command []string
+	dir     string
 	// once is for a slow one, which runs only in the middle round.
 	once bool
 	// before and after are not timed.
@@ -111,16 +119,17 @@ func (c *contender) runOnce() error {
 		}
 	}
 	var said bytes.Buffer
-	cmd := exec.Command(c.command[0], c.command[1:]...)
-	cmd.Stdout, cmd.Stderr = &said, &said
+	// A child's peak size starts from its parent's, so a small parent measures it.
+	cmd := exec.Command("/usr/bin/time", append([]string{"--format", "\n%M"}, c.command...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &said, &said
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%w\n%s", err, said.Bytes()[max(0, said.Len()-4000):])
 	}
 	c.times = append(c.times, time.Since(began))
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		c.memory = max(c.memory, usage.Maxrss<<10)
-	}
+	lines := strings.Fields(said.String())
+	kib, _ := strconv.ParseInt(lines[len(lines)-1], 10, 64)
+	c.memory = max(c.memory, kib<<10)
 	if c.after != nil {
 		return c.after()
 	}

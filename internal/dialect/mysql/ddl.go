@@ -31,12 +31,16 @@ func typeOf(c dialect.Column) string {
 		return "BIGINT"
 	case c.Kind == value.Decimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", c.Width, c.Scale)
+	case c.Kind == value.Float:
+		return "DOUBLE"
 	case c.Kind == value.Timestamp && c.Scale > 0:
 		return fmt.Sprintf("DATETIME(%d)", c.Scale)
 	case c.Kind == value.Timestamp:
 		return "DATETIME"
 	case c.Kind == value.Date:
 		return "DATE"
+	case c.Width == 0:
+		return "MEDIUMTEXT"
 	case 4*c.Width > maxKeyBytes: // no index holds it, and it would use up the 64 KiB of a row
 		return "TEXT"
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -77,13 +78,16 @@ func (w *writer) values(ctx context.Context, table, end string, rows rowfile.Row
 
 func (w *writer) insert(ctx context.Context, table string, rows rowfile.Rows) error {
 	// A table that cannot roll back would keep what LOAD DATA made of a bad value.
-	if !w.w.Careful && !w.w.Table.NoRollback && !w.w.Table.NoBulk && (rows.Count > fewRows || len(rows.Text) > dialect.StatementSize) {
+	if w.w.Bulk == dialect.Only || !w.w.Careful && !w.w.Table.NoRollback && !w.w.Table.NoBulk &&
+		(rows.Count > fewRows || len(rows.Text) > dialect.StatementSize || w.w.Bulk == dialect.WhereAllowed) {
 		allowed, err := w.s.Count(ctx, "SELECT @@local_infile")
 		if err != nil {
 			return err
 		}
 		if allowed != 0 {
 			return w.loadData(ctx, table, rows)
+		} else if w.w.Bulk == dialect.Only {
+			return errors.New("it is loaded by LOAD DATA LOCAL alone, which the server refuses: SET GLOBAL local_infile = 1")
 		}
 	}
 	return w.values(ctx, table, "", rows)

@@ -35,6 +35,8 @@ func typeOf(c dialect.Column) string {
 		return fmt.Sprintf("TIMESTAMP(%d)", c.Scale)
 	case c.Kind == value.Date:
 		return "DATE"
+	case c.Kind == value.Float:
+		return "BINARY_DOUBLE"
 	case needsLOB(c):
 		return "CLOB"
 	}

@@ -47,8 +47,10 @@ func (d Dialect) Savepoint(name string) (set, undo, release string) {
 	return set, undo, ""
 }
 
-// First implements dialect.Dialect.
-func (Dialect) First(clauses string) string { return "SELECT 1 " + clauses + " AND ROWNUM = 1" }
+// Some implements dialect.Dialect.
+func (Dialect) Some(n int, selection, clauses string) string {
+	return fmt.Sprintf("SELECT %s %s AND ROWNUM <= %d", selection, clauses, n)
+}
 
 // DeleteSome implements dialect.Dialect.
 func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {

@@ -63,9 +63,10 @@ func lookIn(file, alias string, includes int) (string, error) {
 func cutValue(text string) (value, rest string) {
 	depth := 0
 	end := strings.IndexFunc(text, func(r rune) bool {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			depth--
 		}
 		return r == '\n' && depth <= 0

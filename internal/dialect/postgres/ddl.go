@@ -31,6 +31,10 @@ func typeOf(c dialect.Column) string {
 		return fmt.Sprintf("timestamp(%d)", c.Scale)
 	case c.Kind == value.Date:
 		return "date"
+	case c.Kind == value.Float:
+		return "double precision"
+	case c.Width == 0:
+		return "text"
 	}
 	return fmt.Sprintf(`varchar(%d) COLLATE "C"`, c.Width)
 }

@@ -17,6 +17,8 @@ func typeOf(c dialect.Column) string {
 		return "INTEGER"
 	case value.Decimal:
 		return "NUMERIC"
+	case value.Float:
+		return "REAL"
 	default:
 		return "TEXT"
 	}
@@ -24,7 +26,11 @@ func typeOf(c dialect.Column) string {
 
 // CreateTable implements dialect.Dialect.
 func (d Dialect) CreateTable(t *dialect.Table) string {
-	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s WITHOUT ROWID", d.Quote(t.Name), dialect.Definitions(d, t, typeOf))
+	statement := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s %s", d.Quote(t.Name), dialect.Definitions(d, t, typeOf))
+	if len(t.Unique) > 0 {
+		statement += " WITHOUT ROWID"
+	}
+	return statement
 }
 
 // Mend implements dialect.Dialect. SQLite cannot change a column, so most flaws need a new table.

@@ -24,7 +24,11 @@ type Dialect struct{ dialect.Standard }
 
 // DeleteSome implements dialect.Dialect.
 func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
-	return fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %d)", d.Quote(t.Name), dialect.List(d, t.Unique[0].Columns), condition, n)
+	identity := "rowid"
+	if len(t.Unique) > 0 && t.Unique[0].Primary {
+		identity = dialect.List(d, t.Unique[0].Columns)
+	}
+	return fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %d)", d.Quote(t.Name), identity, condition, n)
 }
 
 // InsertFrom implements dialect.Dialect.

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -60,6 +61,9 @@ func (w *writer) exec(ctx context.Context, text string, args []any) (changed int
 }
 
 func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
+	if err := checkDigits(w.w.Columns, rows.Rows); err != nil {
+		return 0, err
+	}
 	if w.w.Mode != dialect.Insert && !w.w.Native() {
 		return w.update(ctx, rows.Rows)
 	}
@@ -118,13 +122,41 @@ func (w *writer) update(ctx context.Context, rows rowfile.Rows) (unmatched int64
 	return unmatched, nil
 }
 
+// exactDigits is how many a decimal can have, since it is held as floating point.
+const exactDigits = 15
+
+// exact reports whether a column's values must keep every digit. A sum of floats has more, and need not.
+func exact(c *dialect.Column) bool { return c.Kind == value.Decimal && c.Width <= value.MaxDigits }
+
 // add keeps sums exact, which SQLite's own addition does not.
 func add(c dialect.Column, a, b string) string {
-	if c.Kind == value.Decimal { // held as floating point
-		return fmt.Sprintf("round(%s + %s, %d)", a, b, c.Scale)
+	// This is 0 if a condition is false, and otherwise an error: the abs of the least integer.
+	const overflowIf = "(abs((%s) * -9223372036854775807 - 1) - 1)"
+	sum := a + " + " + b
+	switch {
+	case c.Kind != value.Decimal: // an overflow turns to floating point
+		return sum + " + " + fmt.Sprintf(overflowIf, "typeof("+sum+") = 'real'")
+	case exact(&c):
+		sum += " + " + fmt.Sprintf(overflowIf, fmt.Sprintf("abs(%s) >= 1e%d", sum, exactDigits-c.Scale))
 	}
-	// An overflow turns to floating point, whereas abs of the least integer is an error.
-	return fmt.Sprintf("%s + %s + (abs((typeof(%[1]s + %[2]s) = 'real') * -9223372036854775807 - 1) - 1)", a, b)
+	return fmt.Sprintf("round(%s, %d)", sum, c.Scale)
+}
+
+// checkDigits refuses a decimal that would be rounded.
+func checkDigits(columns []dialect.Column, rows rowfile.Rows) error {
+	for i := range columns {
+		if !exact(&columns[i]) || columns[i].Width == 0 {
+			continue
+		}
+		for row := range rows.All {
+			if field := rowfile.FieldAt(row, i); len(field) > exactDigits && bytes.IndexByte(field, '.') >= 0 &&
+				len(bytes.ReplaceAll(bytes.Trim(field, "-0."), []byte("."), nil)) > exactDigits {
+				return &dialect.ClassedError{Class: dialect.BadRow, Err: fmt.Errorf(
+					"column %s, value %s: SQLite keeps %d digits of a decimal: use fewer decimal places, or another database", columns[i].Name, field, exactDigits)}
+			}
+		}
+	}
+	return nil
 }
 
 func appendArguments(args []any, columns []dialect.Column, row []byte) []any {

@@ -41,6 +41,8 @@ func typeOf(c dialect.Column) string {
 		return fmt.Sprintf("datetime2(%d)", c.Scale)
 	case c.Kind == value.Date:
 		return "date"
+	case c.Kind == value.Float:
+		return "float"
 	}
 	return nvarchar(2*c.Width) + " COLLATE " + exactText // a character can take two units
 }

@@ -34,8 +34,10 @@ func (Dialect) Savepoint(name string) (set, undo, release string) {
 	return "SAVE TRANSACTION " + name, "ROLLBACK TRANSACTION " + name, ""
 }
 
-// First implements dialect.Dialect.
-func (Dialect) First(clauses string) string { return "SELECT TOP 1 1 " + clauses }
+// Some implements dialect.Dialect.
+func (Dialect) Some(n int, selection, clauses string) string {
+	return fmt.Sprintf("SELECT TOP %d %s %s", n, selection, clauses)
+}
 
 // DeleteSome implements dialect.Dialect.
 func (d Dialect) DeleteSome(t *dialect.Table, condition string, n int) string {
