@@ -18,7 +18,7 @@ linters:
             - "**/mapper/**"
             - "**/reducer/**"
             - "**/partitioner/**"
-            - "**/internal/{aggregate,console,expr,extsort,frame,input,jobspec,logformat,output,rowfile,runner,storage,streaming,task,value}/**"
+            - "**/internal/{aggregate,console,events,expr,extsort,frame,input,jobspec,logformat,lookup,output,rowfile,runner,storage,streaming,task,value}/**"
           deny:
             - {pkg: database/sql, desc: imports point down the flow}
             - {pkg: logmill/internal/database, desc: imports point down the flow}

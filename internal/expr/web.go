@@ -5,10 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"github.com/medama-io/go-useragent"
+	"github.com/mileusna/useragent"
 
 	"logmill/internal/value"
 )
@@ -184,27 +183,28 @@ func (c *call) statusClass() *Expr {
 	}}
 }
 
-// agents takes a while to make, so only a job that asks for it does.
-var agents = sync.OnceValue(useragent.NewParser)
-
 func (c *call) fromAgent(part func(useragent.UserAgent) string) *Expr {
 	e := c.text(0)
 	return &Expr{Text: func() TextFunc {
-		return cached(e, func(agent string) []byte { return []byte(part(agents().Parse(agent))) })
+		return cached(e, func(agent string) []byte { return []byte(part(useragent.Parse(agent))) })
 	}}
 }
 
 func (c *call) browser() *Expr {
-	return c.fromAgent(func(agent useragent.UserAgent) string { return string(agent.Browser()) })
+	return c.fromAgent(func(agent useragent.UserAgent) string { return agent.Name })
 }
 
 func (c *call) system() *Expr {
-	return c.fromAgent(func(agent useragent.UserAgent) string { return string(agent.OS()) })
+	return c.fromAgent(func(agent useragent.UserAgent) string { return agent.OS })
 }
 
+// isRobot takes in programs such as curl, which name no system and do not pass for a browser.
 func (c *call) isRobot() *Expr {
 	e := c.text(0)
 	return condition(func() ConditionFunc {
-		return cached(e, func(agent string) bool { return agents().Parse(agent).IsBot() })
+		return cached(e, func(text string) bool {
+			agent := useragent.Parse(text)
+			return agent.Bot || agent.OS == "" && text != "" && !strings.HasPrefix(text, "Mozilla/")
+		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -334,4 +335,60 @@ func TestAnotherDefinitionOrShardOrderIsRefused(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestStatesMergeUnderAnyRace(t *testing.T) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, "\n    keys: {day: day(time), path: path}\n    measures: {sizes: distinct(bytes), mean: avg(bytes), p50: 'percentile(bytes, 50)'}", db.URL)
+		r.mustLoad(line("/a", 0), 1)
+		var outputs []*output.Dir
+		for part := range 4 {
+			lines := line("/a", 0) + line("/a", part+1) + line(`/it's\t\\`, part)
+			for n := range 1000 { // too many for either sketch to be exact
+				lines += line("/b", part*1000+n)
+			}
+			outputs = append(outputs, r.aggregate(lines, 1))
+		}
+		var group sync.WaitGroup
+		for _, o := range append(outputs, outputs...) {
+			group.Go(func() {
+				if _, err := r.load(o); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+		db.Expect("SELECT sizes FROM t WHERE path = '/a' AND p50 = 0", "5")
+		db.Expect("SELECT sizes FROM t WHERE path NOT IN ('/a', '/b') AND p50 = 1", "4")
+		db.Expect("SELECT mean FROM t WHERE sizes BETWEEN 3900 AND 4100 AND p50 BETWEEN 1989 AND 2009", "1999.5")
+		db.Exec("UPDATE t SET sizes__state = NULL")
+		if _, err := r.load(r.aggregate(line("/a", 9), 1)); err == nil || !strings.Contains(err.Error(), "a value and no state") {
+			t.Errorf("a row without its state gives %v", err)
+		}
+	})
+}
+
+func TestARawTableGetsEachLineOnce(t *testing.T) {
+	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
+		db := testenv.NewDB(t, kind)
+		r := newRig(t, "\n    columns: {seen: time, path: path, bytes: bytes, rate: bytes / 8, big: bytes > 1}", db.URL)
+		lines := manyLines(60_000) + line(`/a\t\\`, 2) + line(`/a\t\\`, 2) + "2025-03-03T10:00:05Z \"-\" - -\n"
+		r.mustLoad(lines, 60_003)
+		r.mustLoad(lines, 0)
+		db.Expect("SELECT count(*) FROM t", "60003")
+		db.Expect("SELECT * FROM t WHERE bytes = 2", slices.Repeat([]string{"2025-03-03 10:00:00|/a\t\\|2|0.25|1"}, 2)...)
+		db.Expect("SELECT * FROM t WHERE path IS NULL", "2025-03-03 10:00:05|NULL|NULL|NULL|0")
+	})
+}
+
+func TestSQLiteRoundsNoDecimal(t *testing.T) {
+	r := newRig(t, pages, testenv.NewDB(t, "sqlite").URL)
+	spend := func(seconds string) error {
+		_, err := r.load(r.aggregate("2025-03-03T10:00:00Z \"/a\" 1 "+seconds+"\n", 1))
+		return err
+	}
+	if spend("1000000000.000001") == nil || spend("999999999.000001") != nil || spend("1") == nil {
+		t.Error("a decimal must load if, and only if, it has at most 15 digits")
+	}
 }
