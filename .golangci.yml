@@ -28,7 +28,7 @@ linters:
     rules:
       # What is written is closed with a check; this is for what was only read, or is being thrown away.
       - linters: [errcheck]
-        source: 'defer [\w.]+\.(Close\(\)|RemoveAll\(\w+\))$'
+        source: 'defer [\w.]+\.(Close\(\)|RemoveAll\([\w.]+\))$'
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -26,25 +26,26 @@ type histogram struct {
 	bins   *ddsketch.DDSketch
 }
 
-func (h *histogram) Add(v int64) (grown int) {
-	if h.bins != nil {
+func (h *histogram) Add(values []int64) (grown int) {
+	before := cap(h.values)
+	if h.bins == nil {
+		if len(h.values)+len(values) <= ExactHistogram {
+			h.values = append(h.values, values...)
+			return 8 * (cap(h.values) - before)
+		}
+		h.estimate()
+		grown = binsSize - 8*before
+	}
+	for _, v := range values {
 		const largest = 1e300 // that the bins can hold
 		_ = h.bins.Add(max(-largest, min(value.ToFloat(v), largest)))
-		return 0
 	}
-	before := cap(h.values)
-	if h.values = append(h.values, v); len(h.values) > ExactHistogram {
-		h.estimate()
-		return binsSize - 8*before
-	}
-	return 8 * (cap(h.values) - before)
+	return grown
 }
 
 func (h *histogram) estimate() {
 	h.bins, _ = ddsketch.LogUnboundedDenseDDSketch(Accuracy) // it fails only for an accuracy that cannot be
-	for _, v := range h.values {
-		h.Add(v)
-	}
+	h.Add(h.values)
 	h.values = nil
 }
 
@@ -84,7 +85,6 @@ func (h *histogram) Append(dst []byte) []byte {
 
 func (h *histogram) Merge(stored []byte) error {
 	if stored[0] == exactForm {
-		h.values = slices.Grow(h.values, min(len(stored)/8, ExactHistogram))
 		return mergeExact(h, stored[1:])
 	}
 	if h.bins == nil {

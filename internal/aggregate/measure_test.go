@@ -22,7 +22,7 @@ func sum(t rapid.TB, m Measure, parts ...[]int64) (text, stored string) {
 	for _, part := range parts {
 		Reset(one, m.Ops())
 		for _, v := range part {
-			one[0].Sketch.Add(v)
+			one[0].Sketch.Add([]int64{v})
 		}
 		state, _ := codec.AppendStored(nil, one)
 		if err := codec.MergeStored(all, m.Ops(), state); err != nil {

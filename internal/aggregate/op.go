@@ -31,7 +31,7 @@ func (op Op) newSketch() Sketch {
 // A Sketch sums up any number of values in bounded space. The order in which they come makes no difference.
 type Sketch interface {
 	// Add returns how many bytes it has grown by.
-	Add(v int64) int
+	Add(values []int64) int
 	// Append appends its stored form, and Merge takes one in.
 	Append(dst []byte) []byte
 	Merge(stored []byte) error

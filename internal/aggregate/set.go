@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
@@ -27,25 +28,29 @@ type set struct {
 	registers *hyperloglog.Sketch
 }
 
-func (s *set) Add(v int64) (grown int) {
-	hash := max(uint64(v), 1)
-	if s.registers != nil {
-		s.registers.InsertHash(hash)
-		return 0
+func (s *set) Add(values []int64) (grown int) {
+	before := len(s.slots)
+	s.reserve(min(s.count+len(values), ExactSet+1))
+	grown = 8 * (len(s.slots) - before)
+	for _, v := range values {
+		if hash := max(uint64(v), 1); s.registers != nil {
+			s.registers.InsertHash(hash)
+		} else if s.insert(hash); s.count > ExactSet {
+			s.estimate()
+		}
 	}
-	if 4*s.count >= 3*len(s.slots) {
-		old := s.slots
-		s.slots, s.count, grown = make([]uint64, max(4, 2*len(old))), 0, 8*max(4, len(old))
+	return grown
+}
+
+func (s *set) reserve(count int) {
+	if old := s.slots; s.registers == nil && 4*count > 3*len(old) {
+		s.slots, s.count = make([]uint64, 1<<bits.Len(uint(count*4/3))), 0
 		for _, kept := range old {
 			if kept != 0 {
 				s.insert(kept)
 			}
 		}
 	}
-	if s.insert(hash); s.count > ExactSet {
-		s.estimate()
-	}
-	return grown
 }
 
 func (s *set) insert(hash uint64) {
@@ -108,8 +113,10 @@ func mergeExact(sketch Sketch, values []byte) error {
 	if len(values)%8 != 0 {
 		return errDamaged
 	}
-	for ; len(values) > 0; values = values[8:] {
-		sketch.Add(int64(binary.LittleEndian.Uint64(values)))
+	numbers := make([]int64, len(values)/8)
+	for i := range numbers {
+		numbers[i] = int64(binary.LittleEndian.Uint64(values[8*i:]))
 	}
+	sketch.Add(numbers)
 	return nil
 }

@@ -14,8 +14,7 @@ const (
 	offsetBits = chunkBits - 3
 	firstSlots = 1 << 10
 	// batchSize events are looked up together, so that their cache misses overlap.
-	batchSize  = 64
-	sketchSize = 96 // of an empty one
+	batchSize = 64
 	// MaxSize is the Size at which a Table must be drained, because slots have 32 bits to point with.
 	MaxSize = 16 << 30
 )
@@ -29,8 +28,8 @@ type Table struct {
 	seed   maphash.Seed
 	slots  []uint64
 	chunks [][]byte // the first is empty, so that no place is zero
-	// The state of an Op that needs a Sketch is its place here.
-	sketches []Sketch
+	// The state of an Op that needs a Sketch is its number here.
+	sketches backlog
 	groups   int
 	size     int
 
@@ -47,7 +46,7 @@ func NewTable(ops []Op) *Table {
 }
 
 // Size returns the bytes that the groups take, with room for the slots to grow.
-func (t *Table) Size() int { return t.size + 32*t.groups }
+func (t *Table) Size() int { return t.size + 32*t.groups + t.sketches.bytes() }
 
 // Add merges an event's values into the group of the key that was appended to Key.
 // The work may be put off, and its error with it, until a later Add or Drain.
@@ -86,7 +85,7 @@ func (t *Table) mergeBatch() error {
 			state := int64(binary.LittleEndian.Uint64(group[8*m:]))
 			if op > Max {
 				if values[m] != value.Missing {
-					t.size += t.sketches[state].Add(values[m])
+					t.sketches.add(state, values[m])
 				}
 				continue
 			}
@@ -144,7 +143,7 @@ func (t *Table) insert(key []byte) uint64 {
 	for _, op := range t.ops {
 		state := op.Empty()
 		if op > Max {
-			state, t.sketches, t.size = int64(len(t.sketches)), append(t.sketches, op.newSketch()), t.size+sketchSize
+			state = int64(t.sketches.open(op))
 		}
 		chunk = binary.LittleEndian.AppendUint64(chunk, uint64(state))
 	}
@@ -175,12 +174,13 @@ func (t *Table) Drain(emit func(key []byte, states []State) error) error {
 	if err := t.mergeBatch(); err != nil {
 		return err
 	}
+	t.sketches.order()
 	states := make([]State, len(t.ops))
 	for i, chunk := range t.chunks {
 		for rest := chunk; len(rest) > 0; {
 			for m, op := range t.ops {
 				if states[m].Number = int64(binary.LittleEndian.Uint64(rest[8*m:])); op > Max {
-					states[m].Sketch, t.sketches[states[m].Number] = t.sketches[states[m].Number], nil
+					states[m].Sketch = t.sketches.settle(int(states[m].Number))
 				}
 			}
 			key := t.keyOf(rest)
@@ -191,6 +191,6 @@ func (t *Table) Drain(emit func(key []byte, states []State) error) error {
 		}
 		t.chunks[i] = nil // what emit keeps can take its place
 	}
-	t.slots, t.chunks, t.sketches, t.groups, t.size = make([]uint64, firstSlots), [][]byte{nil}, nil, 0, 0
+	t.slots, t.chunks, t.sketches, t.groups, t.size = make([]uint64, firstSlots), [][]byte{nil}, backlog{}, 0, 0
 	return nil
 }

@@ -130,11 +130,12 @@ func scanPlain(text []byte) (digits int64, places int, ok bool) {
 	}
 	point := -1
 	for i, c := range text {
-		if c-'0' <= 9 {
+		switch {
+		case c-'0' <= 9:
 			digits = digits*10 + int64(c-'0')
-		} else if c != '.' || point >= 0 {
+		case c != '.' || point >= 0:
 			return 0, 0, false
-		} else {
+		default:
 			point, places = i, len(text)-i-1
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"logmill/internal/logformat"
@@ -87,7 +86,7 @@ func (f *Format) Advice(rejected [][]byte) string {
 		return "it is Avro or Parquet: set `format` to that"
 	case bytes.IndexByte(all, 0) >= 0:
 		return "it is not UTF-8 text: save it as UTF-8"
-	case f.Kind == JSON && slices.ContainsFunc(rejected, func(line []byte) bool { return strings.Contains("[{", string(bytes.TrimSpace(line))) }):
+	case f.Kind == JSON && slices.ContainsFunc(rejected, func(line []byte) bool { return len(bytes.Trim(line, "[{ \t")) == 0 }):
 		return "write one object on each line, as `jq -c` does"
 	case f.Delimited():
 		return "check `fields`, `delimiter`, `quote`, `escape` and `null`"

@@ -1,9 +1,8 @@
 package events
 
 import (
-	"encoding/binary"
+	"bytes"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -19,6 +18,9 @@ type jsonParser struct {
 	wanted    []*converter
 	line      []byte
 	unescaped []byte
+	// plain says that the line has no backslash.
+	plain    bool
+	template template
 	// A line has one of these if it is rejected.
 	failedAt int
 	failure  error
@@ -58,22 +60,35 @@ func (m *member) add(name string, c *converter, bothWays bool) {
 }
 
 func (p *jsonParser) parse(line []byte) verdict {
-	for _, c := range p.wanted {
-		c.clear()
-	}
-	p.line, p.unescaped, p.failure = line, p.unescaped[:0], nil
-	at := skipSpace(line, 0)
-	if at == len(line) || line[at] != '{' {
-		p.fail(at)
-		return rejected
-	}
-	if at = p.object(at+1, &p.root, 0); at >= 0 && skipSpace(line, at) < len(line) {
-		at = p.fail(at)
-	}
-	if at < 0 || p.failure != nil {
+	p.line, p.plain = line, bytes.IndexByte(line, '\\') < 0
+	if p.reset(); !p.follow() && !p.readAfresh() || p.failure != nil {
 		return rejected
 	}
 	return parsed
+}
+
+func (p *jsonParser) reset() {
+	for _, c := range p.wanted {
+		c.clear()
+	}
+	p.unescaped, p.failure = p.unescaped[:0], nil
+}
+
+func (p *jsonParser) readAfresh() bool {
+	p.reset()
+	line, at := p.line, skipSpace(p.line, 0)
+	if at == len(line) || line[at] != '{' {
+		return p.fail(at) >= 0
+	}
+	p.template.missed()
+	if at = p.object(at+1, &p.root, 0); at >= 0 && skipSpace(line, at) < len(line) {
+		at = p.fail(at)
+	}
+	if at >= 0 && p.template.learning {
+		p.template.learn(line, len(line), nil, 0)
+	}
+	p.template.learning = false
+	return at >= 0
 }
 
 func (p *jsonParser) fail(at int) int {
@@ -98,29 +113,20 @@ func skipSpace(line []byte, at int) int {
 }
 
 // endOfString returns the place of the quote that ends a string, which is len(line) or more if there is none.
-func endOfString(line []byte, at int) (end int, escaped bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for {
-		if at+8 <= len(line) {
-			word := binary.LittleEndian.Uint64(line[at:])
-			quotes, slashes := word^'"'*ones, word^'\\'*ones
-			found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
-			if found == 0 {
-				at += 8
-				continue
-			}
-			at += bits.TrailingZeros64(found) / 8
-		} else if at >= len(line) {
-			return at, escaped
-		}
-		switch line[at] {
-		case '"':
-			return at, escaped
-		case '\\':
-			at, escaped = at+1, true
-		}
-		at++
+func (p *jsonParser) endOfString(at int) (end int, escaped bool) {
+	line := p.line
+	n := bytes.IndexByte(line[at:], '"')
+	if n < 0 {
+		return len(line), false
+	} else if p.plain || bytes.IndexByte(line[at:at+n], '\\') < 0 {
+		return at + n, false
 	}
+	for ; at < len(line) && line[at] != '"'; at++ {
+		if line[at] == '\\' {
+			at++
+		}
+	}
+	return at, true
 }
 
 func (p *jsonParser) unescape(text []byte) []byte {
@@ -142,7 +148,7 @@ func (p *jsonParser) object(at int, parent *member, depth int) int {
 		if at >= len(line) || line[at] != '"' {
 			return p.fail(at)
 		}
-		end, escaped := endOfString(line, at+1)
+		end, escaped := p.endOfString(at + 1)
 		colon := skipSpace(line, end+1)
 		if colon >= len(line) || line[colon] != ':' {
 			return p.fail(colon)
@@ -157,7 +163,12 @@ func (p *jsonParser) object(at int, parent *member, depth int) int {
 				break
 			}
 		}
-		if at = p.value(skipSpace(line, colon+1), m, depth); at < 0 {
+		if at = skipSpace(line, colon+1); p.template.learning {
+			at = p.learnValue(at, m, depth)
+		} else {
+			at = p.value(at, m, depth)
+		}
+		if at < 0 {
 			return at
 		}
 		if at = skipSpace(line, at); at < len(line) && line[at] == '}' {
@@ -203,7 +214,7 @@ func (p *jsonParser) value(at int, m *member, depth int) (end int) {
 	var text []byte
 	switch line[at] {
 	case '"':
-		quote, escaped := endOfString(line, at+1)
+		quote, escaped := p.endOfString(at + 1)
 		if quote >= len(line) {
 			return p.fail(quote)
 		}

@@ -99,6 +99,25 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
+func FuzzALineReadsTheSameAfterAnother(f *testing.F) {
+	const first = `{"s":"a","o":{"n":1,"x":[1]},"z":2}`
+	for _, second := range []string{
+		first + "x", first[:20], `{"s":"b\"","o":{"n": 2,"x":{}},"z":2}`, `{"s":{"n":3},"o":{"n":null,"x":"s"},"z":2}`, `{"s":"a","o":{"n":"x","x":0},"z":2}`, `{"s":"a"}`,
+	} {
+		f.Add(first, second)
+		f.Add(second, first)
+	}
+	format := declare(f, JSON, "s text", "o.n int")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		if !strings.HasPrefix(first, "{") || !strings.HasPrefix(second, "{") {
+			return
+		}
+		if got, want := read(format, first+"\n"+second), read(format, first)+"\n"+read(format, second); got != want {
+			t.Errorf("together they give %q, and apart %q", got, want)
+		}
+	})
+}
+
 func TestDelimitedTextAsPeopleSaveIt(t *testing.T) {
 	const both = "ana|1.50\n#2|-0.05"
 	csv := declare(t, CSV, "name text", "amount decimal(4,2)")

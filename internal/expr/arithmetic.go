@@ -98,7 +98,7 @@ func multiply(a, b int64) (int64, bool) {
 var exactOperators = map[string]func(a, b int64) (int64, bool){
 	"+": add, "*": multiply,
 	"-": func(a, b int64) (int64, bool) { return add(a, -b) },
-	"%": func(a, b int64) (int64, bool) {
+	"%": func(a, b int64) (int64, bool) { //nolint:unparam // the others can overflow
 		if b == 0 {
 			return value.Missing, true
 		}
@@ -153,14 +153,14 @@ func arithmetic(n *ast.BinaryNode, a, b *Expr) (*Expr, error) {
 }
 
 func (c *call) abs() *Expr {
-	e := c.number(0)
+	e := c.number()
 	return mapNumber(e, e.Type, func(n int64) (int64, bool) { return max(n, -n), true })
 }
 
-func (c *call) round() *Expr { return c.number(0).Convert(decimal(c.integer(1, 0, 0, maxScale))) }
+func (c *call) round() *Expr { return c.number().Convert(decimal(c.integer(1, 0, 0, maxScale))) }
 
 func (c *call) floor() *Expr {
-	e := c.number(0)
+	e := c.number()
 	if e.Type.Kind == value.Float {
 		return mapNumber(e, e.Type, func(n int64) (int64, bool) { return value.FromFloat(math.Floor(value.ToFloat(n))), true }).Convert(value.Integer)
 	}
@@ -193,5 +193,5 @@ func (c *call) toFloat() *Expr {
 			return value.Missing
 		})
 	}
-	return c.number(0).Convert(value.Double)
+	return c.number().Convert(value.Double)
 }

@@ -103,8 +103,9 @@ func (c *call) text(i int) *Expr {
 	return c.take(i, textConstant(""), func(e *Expr) bool { return e.Type.Kind == value.Text })
 }
 
-func (c *call) number(i int) *Expr {
-	return c.take(i, numberConstant(value.Integer, 0), func(e *Expr) bool { return e.Type.IsNumber() })
+// number returns the first argument.
+func (c *call) number() *Expr {
+	return c.take(0, numberConstant(value.Integer, 0), func(e *Expr) bool { return e.Type.IsNumber() })
 }
 
 func (c *call) time(i int) *Expr {

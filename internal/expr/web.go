@@ -167,7 +167,7 @@ func (c *call) host() *Expr {
 }
 
 func (c *call) statusClass() *Expr {
-	e := c.number(0).Convert(value.Integer)
+	e := c.number().Convert(value.Integer)
 	var classes [10][]byte
 	for digit := 1; digit < len(classes); digit++ {
 		classes[digit] = fmt.Append(nil, digit, "xx")

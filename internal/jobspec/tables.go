@@ -85,8 +85,8 @@ func (j *Job) readTable(n *node, scope *expr.Scope) (Table, error) {
 	return t, j.findShardKey(n, &t, shardKey)
 }
 
-func (columns names) readKeys(n *node, t *Table, scope *expr.Scope) error {
-	return columns.readPairs(n, "{hour: hour(time)}", func(n *node) error {
+func (taken names) readKeys(n *node, t *Table, scope *expr.Scope) error {
+	return taken.readPairs(n, "{hour: hour(time)}", func(n *node) error {
 		key, err := readKey(n, scope, t.Raw)
 		t.Keys = append(t.Keys, key)
 		return err

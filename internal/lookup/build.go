@@ -143,7 +143,7 @@ func (b *Builder) Write(to io.Writer) error {
 	if b.spec.Ranged {
 		return cmp.Or(b.writeRanges(w), w.finish(0))
 	}
-	bucketBits := min(bits.Len(uint(b.count)), maxBucketBits)
+	bucketBits := min(bits.Len(uint(b.count/4)), maxBucketBits)
 	err := b.each(func(sortKey, row []byte) error {
 		for bucket := binary.BigEndian.Uint64(sortKey) >> (64 - bucketBits); uint64(len(w.offsets)) <= bucket; {
 			w.startBucket()
