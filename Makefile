@@ -1,9 +1,16 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test lint bench clean
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+ARCHS ?= amd64 arm64
+
+BUILD = go build -trimpath -ldflags '-s -w -X logmill/internal/console.Version=$(VERSION)'
+PROGRAMS = ./jobs/logmill ./mapper ./reducer ./exporter
+
+.PHONY: build demo test lint bench install dist clean
 
 build:
-	go build -trimpath -o bin/ ./jobs/logmill ./mapper ./reducer ./exporter
+	$(BUILD) -o bin/ $(PROGRAMS)
 
 # Needs nothing but Go.
 demo: build
@@ -23,5 +30,21 @@ lint:
 bench: build
 	scripts/with-services go run ./scripts/bench $(BENCH)
 
+install: build
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(addprefix bin/,$(notdir $(PROGRAMS)))
+	scripts/install-share "$(DESTDIR)$(PREFIX)"
+
+# An archive is laid out as a PREFIX is.
+dist:
+	rm -rf dist
+	set -e; for arch in $(ARCHS); do \
+	  name=logmill-$(VERSION)-linux-$$arch; \
+	  GOOS=linux GOARCH=$$arch $(BUILD) -o dist/$$name/bin/ $(PROGRAMS); \
+	  scripts/install-share dist/$$name; \
+	  tar -C dist --owner=0 --group=0 --sort=name -czf dist/$$name.tar.gz $$name; \
+	  rm -r dist/$$name; \
+	done
+	cd dist && sha256sum *.tar.gz >SHA256SUMS
+
 clean:
-	rm -rf bin demo
+	rm -rf bin demo dist

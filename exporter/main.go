@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	if slices.ContainsFunc(os.Args[1:], jobFlag.MatchString) {
+	if slices.ContainsFunc(os.Args[1:], jobFlag.MatchString) || slices.Equal(os.Args[1:], []string{"--version"}) {
 		os.Exit(console.Run(jobApp, os.Args))
 	}
 	if console.Do("exporter", func(ctx context.Context) error { return sqoop.Run(ctx, os.Args[1:], os.Stdout) }) != nil {

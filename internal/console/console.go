@@ -22,8 +22,12 @@ import (
 // ExitTemporary is the exit code of a failure that running again may mend.
 const ExitTemporary = 75
 
+// Version is set by the Makefile.
+var Version = "unknown"
+
 // Run runs a command until it ends or is interrupted, reports its error, and returns its exit code.
 func Run(app *cli.App, args []string) int {
+	app.Version = Version
 	app.HideHelpCommand, app.DisableSliceFlagSeparator = true, true
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError

@@ -18,6 +18,8 @@ type Config struct {
 	Sites, Paths int
 	// Clients, if set, is how many addresses, or users, there are. Accounts is for events.
 	Clients, Accounts int
+	// Skewed gives the first site nine tenths of the lines, and the others equal shares.
+	Skewed bool
 	// Timed ends each line with the seconds that it took.
 	Timed bool
 	// Start and Span place the lines in time, in order but for a few seconds' jitter.
@@ -54,6 +56,9 @@ func Write(to io.Writer, c Config) error {
 	for i := range c.Lines {
 		at := c.Start.Add(c.Span/time.Duration(c.Lines)*time.Duration(i) + time.Duration(random.IntN(3))*time.Second)
 		site, path, status := sites.Uint64(), paths.Uint64(), statuses[random.IntN(len(statuses))]
+		if c.Skewed {
+			site = uint64(max(0, random.IntN(10*(c.Sites-1))-9*(c.Sites-1)+1))
+		}
 		target, method, size, referer := fmt.Sprintf("/%s/item-%d", sections[path%6], path*7919%1_000_003), "GET", "-", "-"
 		switch n := random.IntN(100); {
 		case n < 2:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -19,12 +18,13 @@ var day = loggen.Config{
 	Start: time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC), Span: 24 * time.Hour,
 }
 
+// manyGroups has over a million.
+var manyGroups = loggen.Config{Seed: 1, Lines: day.Lines, Sites: 30, Paths: 7_500, Start: day.Start, Span: day.Span}
+
 func benchAggregate(b *bench) error {
-	many := day
-	many.Sites, many.Paths = 30, 7_500
 	return inTurn(
 		func() error { return b.againstDuckDB("pageviews", "", day, nil, 4) },
-		func() error { return b.againstDuckDB("pageviews", ", many groups", many, nil, 2) },
+		func() error { return b.againstDuckDB("pageviews", ", many groups", manyGroups, nil, 2) },
 		func() error { return b.againstDuckDB("pageviews", ", as eight gzip files", day, compress, 2) },
 	)
 }
@@ -43,7 +43,8 @@ func inTurn(steps ...func() error) error {
 }
 
 func compress(log string) error {
-	return exec.Command("sh", "-c", `split -n l/8 --filter 'gzip >$FILE.gz' "$0" "$0". && rm "$0"`, log).Run()
+	_, err := shell(`split -n l/8 --filter 'gzip >$FILE.gz' "$1" "$1". && rm "$1"`, log)
+	return err
 }
 
 // prepare puts an example and its input in a directory of its own, and returns the job file and the file of lines.
