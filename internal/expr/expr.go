@@ -54,7 +54,7 @@ func (e *Expr) Meaning() string {
 
 // String returns the expression in a spelling that does not depend on spaces or quotes.
 func (e *Expr) String() string {
-	if e == nil {
+	if e == nil || e.node == nil { // a lookup's row is not written
 		return ""
 	}
 	return e.node.String()
