@@ -55,7 +55,8 @@ func (b *backlog) makeRoom() {
 
 // order is a counting sort, which empties values.
 func (b *backlog) order() {
-	starts := append(b.starts[:0], make([]uint32, len(b.ops)+2)...)
+	starts := slices.Grow(b.starts[:0], len(b.ops)+2)[:len(b.ops)+2]
+	clear(starts)
 	for _, owner := range b.owners {
 		starts[owner+2]++
 	}
