@@ -28,6 +28,8 @@ type layout struct {
 	places []int
 	width  int
 	header []byte
+	// padded says that the header has a space after each delimiter, which is then no part of a value.
+	padded bool
 	// known is false until a line has shown the layout.
 	known bool
 }
@@ -68,6 +70,12 @@ func isPreamble(line []byte) bool {
 	return len(bytes.Trim(line, ",;| \t")) == 0 || line[0] == '#' || len(line) == len("sep=;") && bytes.HasPrefix(line, []byte("sep="))
 }
 
+// isTitle reports whether only the first of three or more cells is filled, as a spreadsheet may have above its header.
+func isTitle(line []byte) bool {
+	text := bytes.TrimRight(line, ",;|\t")
+	return len(line)-len(text) >= 2 && !bytes.Contains(text, line[len(line)-1:])
+}
+
 // learn looks at a line that may be a header, even if it is a comment.
 func (p *delimitedParser) learn(line []byte) {
 	declared, comment := len(p.format.Declared), isPreamble(line)
@@ -88,7 +96,7 @@ func (p *delimitedParser) learn(line []byte) {
 	if plausible != nil {
 		p.layout = *plausible
 	}
-	if p.known = true; p.format.Header != nil && *p.format.Header { // its names are not the job's
+	if p.known = !isTitle(line); p.known && p.format.Header != nil && *p.format.Header { // its names are not the job's
 		p.header = bytes.Clone(line)
 	}
 }
@@ -109,6 +117,7 @@ func (p *delimitedParser) takeHeader(splitter rowfile.Splitter, fields [][]byte,
 		return false
 	}
 	p.layout = layout{splitter: splitter, width: len(fields), header: bytes.Clone(line), known: true}
+	p.padded = len(fields) > 1 && !slices.ContainsFunc(fields[1:], func(field []byte) bool { return !bytes.HasPrefix(field, []byte(" ")) })
 	for _, c := range p.wanted {
 		if p.places = append(p.places, place(c.Name)); place(c.Name) < 0 {
 			p.unreadable = &input.ContentError{Reason: fmt.Sprintf("its header, %.200q, has no field %s: mend that name in `fields`", line, c.Name)}
@@ -158,9 +167,15 @@ func (p *delimitedParser) fill(fields, raws [][]byte) error {
 		null = *p.format.Null
 	}
 	for i, c := range p.wanted {
-		if place := p.places[i]; string(raws[place]) == null {
+		field, raw := fields[p.places[i]], raws[p.places[i]]
+		if p.padded && len(raw) > 0 && raw[0] == ' ' {
+			if field, raw = field[1:], raw[1:]; len(field) > 1 && field[0] == '"' && field[len(field)-1] == '"' {
+				field = bytes.ReplaceAll(field[1:len(field)-1], []byte(`""`), []byte(`"`))
+			}
+		}
+		if string(raw) == null {
 			c.clear()
-		} else if err := c.set(fields[place]); err != nil {
+		} else if err := c.set(field); err != nil {
 			return err
 		}
 	}

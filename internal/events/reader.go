@@ -183,7 +183,7 @@ func Header(files *storage.FS, part input.Range) (header []byte) {
 	lines := input.Reader{
 		Line: func(line []byte, _ int64) {
 			if line = trimDebris(line); stop == nil && len(line) > 0 && len(header) < most {
-				if header = append(append(header, line...), '\n'); !isPreamble(line) {
+				if header = append(append(header, line...), '\n'); !isPreamble(line) && !isTitle(line) {
 					stop = enough
 				}
 			}

@@ -128,6 +128,10 @@ func TestDelimitedTextAsPeopleSaveIt(t *testing.T) {
 		"a,1\n\"b,2\nc,3\n\"d\",4":                 "a|1.00\nrejected: it opens a quote or ends in an escape, and the lines that follow do not make it a record\nc|3.00\nd|4.00",
 		"a,1\nb,c,2":                               "~it has 3 fields, where 2", "name;amount\na;1,5": "~no other separator", "a,1.505": "~decimal places", "a,100": "~4 digits",
 	})
+	expect(t, declare(t, CSV, "n int", "a text", "b text"), map[string]string{
+		"n, b, a\n1, \"x\", y\n2,\" z\",  w": "1|y|x\n2| w| z", "1, x, y": "1| x| y", "7;;\n8;x;y": "7||\n8|x|y",
+		"Sales,,\n,,\nn,b,a\n1,x,y": "~\n1|y|x",
+	})
 	expect(t, declare(t, CSV, "a text", "b text", "c text"), map[string]string{"a,b,see\n1,2,3": "~has no field c"})
 	csv.Text.Escape, csv.Text.Field, csv.Null = `\`, "\x01", new("null")
 	expect(t, csv, map[string]string{"null\x01null\na\\\x01\\\\\\\nb\x011": "|\na\x01\\\nb|1.00"})
