@@ -1,10 +1,12 @@
 export CGO_ENABLED = 0
+# For tests and checks too, so that all share what is compiled.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 ARCHS ?= amd64 arm64
 
-BUILD = go build -trimpath -ldflags '-s -w -X logmill/internal/console.Version=$(VERSION)'
+BUILD = go build -ldflags '-s -w -X logmill/internal/console.Version=$(VERSION)'
 PROGRAMS = ./jobs/logmill ./mapper ./reducer ./exporter
 
 .PHONY: build demo test lint bench install dist clean
@@ -18,8 +20,9 @@ demo: build
 	bin/logmill run demo/pageviews.yaml
 	bin/logmill query demo/pageviews.yaml "SELECT site, sum(hits) AS hits, sum(bytes) AS bytes FROM page_hourly GROUP BY site"
 
+# The tests' JVMs live for seconds, and start sooner this way.
 test:
-	scripts/with-services go test -p 1 -count=1 -timeout=25m ./...
+	LOGMILL_TEST_JVM='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' scripts/with-services scripts/test
 
 lint:
 	go vet ./...
