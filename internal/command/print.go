@@ -98,6 +98,11 @@ func (c *Command) SqoopCommand(path string) error {
 						"--export-dir", runner.HadoopPath(storage.Dir(storage.Join(path, parts[n].Path()))))
 					if kind == output.UpdateDir {
 						args = append(args, "--update-key", strings.Join(columns[:len(t.Keys)], ","))
+						// Sqoop binds an update's values in the order in which its connector lists the table's columns.
+						// On MySQL 8, its own lists them in any order; naming a driver gets the generic one.
+						if strings.HasPrefix(c.job.Shards.Connect[shard.Number], "jdbc:mysql:") {
+							args = append(args, "--driver", "com.mysql.jdbc.Driver")
+						}
 					}
 					c.printf("%s\n", runner.ShellLine(args))
 				}

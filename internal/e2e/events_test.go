@@ -128,6 +128,7 @@ tables:
 		p.run("logmill", "aggregate", "job.yaml", "--input", "second", "--output", "out2")
 		p.contains(p.run("sh", "-c", "cd out2/report/shard=0 && wc -l */*").stdout, "2 insert/part-r-00000", "7 update/part-r-00000")
 		lines := p.run("logmill", "sqoop-command", "job.yaml", "--export-dir", "out2").stdout
+		p.contains(lines, "--update-key k --driver com.mysql.jdbc.Driver\n") // or values land in the wrong columns, on some runs
 		for line := range strings.Lines(lines) {
 			switch line = strings.TrimPrefix(line, "sqoop export"); loader {
 			case "sqoop":
