@@ -64,8 +64,7 @@ func (op Op) Merge(state, n int64) (int64, bool) {
 	case n == value.Missing:
 		return state, true
 	case op == Sum:
-		sum := state + n
-		return sum, (state^sum)&(n^sum) >= 0 && sum != value.Missing
+		return value.Add(state, n)
 	case op == Min && state != value.Missing:
 		return min(state, n), true
 	default: // Missing is below every value

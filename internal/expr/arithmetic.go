@@ -85,19 +85,14 @@ func (e *Expr) AsFloat() *Expr {
 	return e.Convert(value.Double)
 }
 
-func add(a, b int64) (int64, bool) {
-	sum := a + b
-	return sum, (a^sum)&(b^sum) >= 0 && sum != value.Missing
-}
-
 func multiply(a, b int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
 	return a * b, high == 0 && low <= math.MaxInt64
 }
 
 var exactOperators = map[string]func(a, b int64) (int64, bool){
-	"+": add, "*": multiply,
-	"-": func(a, b int64) (int64, bool) { return add(a, -b) },
+	"+": value.Add, "*": multiply,
+	"-": func(a, b int64) (int64, bool) { return value.Add(a, -b) },
 	"%": func(a, b int64) (int64, bool) { //nolint:unparam // the others can overflow
 		if b == 0 {
 			return value.Missing, true
