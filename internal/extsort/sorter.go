@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
+	"sync"
 
 	"logmill/internal/frame"
 	"logmill/internal/storage"
@@ -68,6 +70,17 @@ func (s *Sorter) Finish() Runs {
 	s.memory.sort(s.pairs)
 	s.spare, s.memory.scratch = nil, nil
 	return append(s.runs, &s.memory)
+}
+
+// Finish finishes sorters side by side, and returns the runs of all.
+func Finish(sorters []*Sorter) Runs {
+	runs := make([]Runs, len(sorters))
+	var group sync.WaitGroup
+	for i, s := range sorters {
+		group.Go(func() { runs[i] = s.Finish() })
+	}
+	group.Wait()
+	return slices.Concat(runs...)
 }
 
 // Spills returns the number of runs on disk.

@@ -151,32 +151,3 @@ func (r Range) checkHead(content *storage.Content) error {
 	}
 	return r.position(content, 0)
 }
-
-// LeastPiece is the size up to which a Range is never cut.
-const LeastPiece = digestWindow
-
-// Split cuts ranges into pieces of about size bytes, where their files can be read from the middle.
-func Split(files *storage.FS, ranges []Range, size int64) []Range {
-	size = max(1, size/digestWindow) * digestWindow
-	var pieces []Range
-	for _, r := range ranges {
-		if r.Bytes() > size+size/2 && !r.Unsplit && r.splittable(files) {
-			for end := (r.Start/digestWindow)*digestWindow + size; end+size/2 < r.Size; end += size {
-				piece := r
-				piece.End, r.Start, r.Cut = end, end, true
-				pieces = append(pieces, piece)
-			}
-		}
-		pieces = append(pieces, r)
-	}
-	return pieces
-}
-
-func (r Range) splittable(files *storage.FS) bool {
-	content, err := r.Open(files, r.Shift)
-	if err != nil {
-		return false // its reader will meet the error
-	}
-	defer content.Close()
-	return content.Seekable()
-}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,7 +70,7 @@ type fileBlock struct {
 
 func (r *exportRun) read(ctx context.Context) error {
 	cores, progress := runtime.GOMAXPROCS(0), r.Progress("reading", -1)
-	blocks, runs := make(chan fileBlock, cores), make([]extsort.Runs, cores)
+	blocks := make(chan fileBlock, cores)
 	r.sorted.sorters = make([]*extsort.Sorter, cores)
 	var read atomic.Int64
 	var mu sync.Mutex
@@ -94,9 +93,6 @@ func (r *exportRun) read(ctx context.Context) error {
 				read.Add(int64(c.records))
 				progress(c.records)
 			}
-			if ctx.Err() == nil {
-				runs[core] = c.sorter.Finish()
-			}
 			mu.Lock()
 			defer mu.Unlock()
 			r.sorted.digest, r.sorted.nullKeys = r.sorted.digest+c.digest, r.sorted.nullKeys || c.nullKeys
@@ -104,7 +100,9 @@ func (r *exportRun) read(ctx context.Context) error {
 		})
 	}
 	err := group.Wait()
-	r.sorted.runs, r.summary.Read = slices.Concat(runs...), read.Load()
+	if r.summary.Read = read.Load(); err == nil {
+		r.sorted.runs = extsort.Finish(r.sorted.sorters)
+	}
 	return err
 }
 

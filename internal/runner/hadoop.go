@@ -27,14 +27,6 @@ type Hadoop struct {
 	Properties []string
 }
 
-// A container takes seconds to start, in which a mapper would have read a gigabyte.
-const (
-	bytesPerMapper  = 2 << 30
-	bytesPerReducer = 8 << 30
-	// fileCost is what opening a file costs, as bytes read.
-	fileCost = 1 << 20
-)
-
 func (h Hadoop) run(ctx context.Context, work Work) ([]task.Report, output.Manifest, error) {
 	if len(work.Ranges) == 0 {
 		return nil, output.NewManifest(work.Job, work.ID, 0), nil
@@ -113,10 +105,11 @@ func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
 	if err := cmp.Or(badWindows, badTags); err != nil {
 		return Submission{}, err
 	}
+	size := r.size(ranges)
 	s := Submission{
 		Name: r.Job.Name, JobFile: filepath.Join(r.local, "job.yaml"), links: r.local, Snapshots: r.Snapshots.Paths,
 		Inputs: []string{storage.Join(r.shared, "ranges")}, Output: r.written,
-		Reducers:    cmp.Or(r.Reducers, int(totalBytes(ranges)/bytesPerReducer)+1),
+		Reducers:    size.reducers,
 		inputFormat: "org.apache.hadoop.mapred.lib.NLineInputFormat",
 		Properties: slices.Concat([]string{
 			streaming.InputProperty + "=ranges",
@@ -127,9 +120,9 @@ func (r *hadoopRun) prepare(ranges []input.Range) (Submission, error) {
 			"mapreduce.map.speculative=false",
 			"mapreduce.fileoutputcommitter.marksuccessfuljobs=false",
 			streaming.WindowsProperty + "=" + string(windows),
-		}, tokenProperties(ranges), tags, r.Properties),
+		}, size.properties(), tokenProperties(ranges), tags, r.Properties),
 	}
-	list, err := r.listRanges(ranges)
+	list, err := r.listRanges(ranges, int64(size.mappers))
 	if err != nil {
 		return s, err
 	}
@@ -164,11 +157,9 @@ func oozieProperties() ([]string, error) {
 }
 
 // listRanges returns a line for each mapper, dealing them equal runs of the input.
-func (r *hadoopRun) listRanges(ranges []input.Range) ([]byte, error) {
-	weight := totalBytes(ranges) + int64(len(ranges))*fileCost
-	mappers := cmp.Or(int64(r.Mappers), weight/bytesPerMapper+1)
-	pieces := input.Split(r.Files, ranges, weight/mappers/16)
-	weight = totalBytes(pieces) + int64(len(pieces))*fileCost
+func (r *hadoopRun) listRanges(ranges []input.Range, mappers int64) ([]byte, error) {
+	pieces := input.Split(r.Files, ranges, weigh(ranges)/mappers/16)
+	weight := weigh(pieces)
 	var list []byte
 	var dealt int64
 	joined := 0 // the first of the pieces that are read as one

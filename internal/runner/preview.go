@@ -43,17 +43,26 @@ func NewPreview(ctx context.Context, work Work, lines int) (_ *Preview, err erro
 		return nil, err
 	}
 	defer lookups.Close()
-	p, job, files := &Preview{Rows: map[string][]PreviewRow{}}, work.Job, work.Files
+	p, job := &Preview{Rows: map[string][]PreviewRow{}}, work.Job
 	sorter := extsort.New(previewMemory)
 	defer sorter.Close()
-	mapper := task.NewMapper(ctx, job, task.MapConfig{
+	mapped, unmapped := task.Map(ctx, job, task.MapConfig{
 		Tree: tree, Lookups: lookups, Reducers: 1, Memory: previewMemory, Emit: sorter.Add, Progress: func(int) {},
 		Reject: func(r output.Reject) error {
 			r.Line = bytes.Clone(r.Line[:min(len(r.Line), 1<<10)])
 			p.Rejects = append(p.Rejects, r)
 			return nil
 		},
-	})
+	}, func(mapper *task.Mapper) error { return p.read(mapper, work, lines) })
+	if unmapped != nil {
+		return nil, unmapped
+	}
+	reduced, err := task.Reduce(job, sorter.Finish().Scan(nil, nil), task.ReduceConfig{Reducers: 1, Tree: tree, Lookups: lookups, Progress: func(int) error { return nil }})
+	return p, cmp.Or(err, p.readRows(work, append(mapped, reduced...)))
+}
+
+func (p *Preview) read(mapper *task.Mapper, work Work, lines int) error {
+	job, files := work.Job, work.Files
 	for _, part := range work.Ranges {
 		if p.Lines >= int64(lines) {
 			break
@@ -64,17 +73,14 @@ func NewPreview(ctx context.Context, work Work, lines int) (_ *Preview, err erro
 		}
 		report, err := mapper.ReadRange(files, part)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if verdict := report.Verdict(&job.Input, false); verdict != "" {
 			p.Held = append(p.Held, Held{Path: part.Path, Reason: verdict})
 		}
 		p.Add(report.Counts)
 	}
-	unflushed := mapper.Flush()
-	mapped, unclosed := mapper.Close()
-	reduced, err := task.Reduce(job, sorter.Finish().Scan(nil, nil), task.ReduceConfig{Reducers: 1, Tree: tree, Lookups: lookups, Progress: func(int) error { return nil }})
-	return p, cmp.Or(unflushed, unclosed, err, p.readRows(work, append(mapped, reduced...)))
+	return nil
 }
 
 // endOfLines returns the End that leaves a Range its first n lines.

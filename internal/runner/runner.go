@@ -180,10 +180,3 @@ func inputDigest(work Work, reports []task.Report) (string, error) {
 	digest := sha256.Sum256(fmt.Append(nil, total))
 	return "input-" + hex.EncodeToString(digest[:16]), nil
 }
-
-func totalBytes(ranges []input.Range) (total int64) {
-	for _, part := range ranges {
-		total += part.Bytes()
-	}
-	return total
-}

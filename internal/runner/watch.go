@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func (r *hadoopRun) submit(ctx context.Context, s Submission) error {
 	cmd := storage.HadoopCommand(ctx, args...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 10 * time.Second
-	cmd.Dir = r.local
+	cmd.Dir, cmd.Env = r.local, append(os.Environ(), "JAVA_TOOL_OPTIONS="+quickStart+" "+os.Getenv("JAVA_TOOL_OPTIONS"))
 	said, err := cmd.StderrPipe()
 	if err != nil {
 		return err

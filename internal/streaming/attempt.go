@@ -28,6 +28,8 @@ const (
 	ErrorsProperty = "logmill.errors"
 	// WindowsProperty gives, as JSON, the times of the events that each table takes.
 	WindowsProperty = "logmill.windows"
+	// CoresProperty is Hadoop's own, for the cores of a mapper's container.
+	CoresProperty = "mapreduce.map.cpu.vcores"
 	// MemoryProperty is the MiB that a task may use beside its JVM.
 	MemoryProperty = "logmill.task.memory.mb"
 )

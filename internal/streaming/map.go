@@ -8,51 +8,39 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"logmill/internal/frame"
 	"logmill/internal/input"
 	"logmill/internal/output"
 	"logmill/internal/task"
-	"logmill/internal/value"
 )
 
 // Map reads lines, or a list of ranges, and writes the frames of the shuffle.
 func (a *Attempt) Map(ctx context.Context) error {
-	frames := bufio.NewWriterSize(a.Out, 128<<10)
-	var rejects interface {
-		Write(output.Reject) error
-		io.Closer
-	} = printedRejects{a.Err}
-	if a.tree != nil {
-		rejects = output.NewRejectWriter(a.tree, a.task)
-	}
-	var windows []value.Window
-	if err := json.Unmarshal([]byte(cmp.Or(property(WindowsProperty), "null")), &windows); err != nil {
-		return fmt.Errorf("read %s: %w", WindowsProperty, err)
-	}
 	if a.tree == nil && a.job.WritesRows() {
 		return errors.New("a table with `columns` is written beside Hadoop's pipes: use the line that `logmill hadoop-command` prints, or `logmill aggregate`")
 	}
-	ranges := property(InputProperty) == "ranges"
-	mapper := task.NewMapper(ctx, a.job, task.MapConfig{
+	frames := &frameWriter{Writer: bufio.NewWriterSize(a.Out, 128<<10)}
+	config := task.MapConfig{
 		Mapper: a.task, Tree: a.tree, Lookups: a.lookups, Reducers: a.reducers, Memory: max(a.memory/8, a.memory/2-int(a.lookups.Memory())),
-		Windows: windows, Digest: ranges, Reject: rejects.Write,
-		Progress: func(n int) { a.work.Add(int64(n)) },
-		Emit: func(key, states []byte) error {
-			_, err := frames.Write(frame.Append(frames.AvailableBuffer(), key, states))
-			return err
-		},
-	})
+		Emit: frames.emit, Progress: func(n int) { a.work.Add(int64(n)) },
+	}
+	if a.tree == nil {
+		config.Reject = a.printReject
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(property(WindowsProperty), "null")), &config.Windows); err != nil {
+		return fmt.Errorf("read %s: %w", WindowsProperty, err)
+	}
 	read := a.mapLines
-	if ranges {
+	if property(InputProperty) == "ranges" {
 		read = a.mapRanges
 	}
-	counts, err := read(mapper)
+	counts, parts, err := read(ctx, config)
 	if err == nil {
-		err = cmp.Or(mapper.Flush(), frames.Flush())
+		err = frames.Flush()
 	}
-	parts, unclosed := mapper.Close()
-	if err = cmp.Or(err, unclosed, rejects.Close()); err == nil && a.job.WritesRows() {
+	if err == nil && a.job.WritesRows() {
 		err = output.WriteNote(a.tree, output.RowsNote, a.task, parts)
 	}
 	if err != nil {
@@ -67,43 +55,72 @@ func (a *Attempt) Map(ctx context.Context) error {
 }
 
 // mapLines judges its split as it would a file: nobody else sees the reports, and the lines cannot be taken back.
-func (a *Attempt) mapLines(mapper *task.Mapper) (task.Counts, error) {
-	path := cmp.Or(property("mapreduce.map.input.file"), "standard input")
-	report, err := mapper.ReadStream(a.In, path)
+func (a *Attempt) mapLines(ctx context.Context, config task.MapConfig) (counts task.Counts, parts []output.Part, err error) {
+	path, later := cmp.Or(property("mapreduce.map.input.file"), "standard input"), cmp.Or(property("mapreduce.map.input.start"), "0") != "0"
+	parts, err = task.Map(ctx, a.job, config, func(mapper *task.Mapper) error {
+		report, err := mapper.ReadStream(a.In, path)
+		if verdict := report.Verdict(&a.job.Input, later); err == nil && verdict != "" {
+			return fmt.Errorf("%s: %s", path, verdict)
+		}
+		counts = report.Counts
+		return err
+	})
+	return counts, parts, err
+}
+
+// mapRanges reads on as many cores as the container has.
+func (a *Attempt) mapRanges(ctx context.Context, config task.MapConfig) (counts task.Counts, parts []output.Part, err error) {
+	var cores int
+	ranges, badList := a.readRanges()
+	if err := cmp.Or(badList, intProperty(CoresProperty, &cores, 1, 1, 256)); err != nil {
+		return counts, nil, err
+	}
+	if cores > 1 {
+		ranges = input.Share(a.files, ranges, cores)
+	}
+	config.Memory, config.Digest = config.Memory/cores, true
+	configs := make([]task.MapConfig, cores)
+	for i := range configs {
+		config.Mapper = a.task*cores + i
+		configs[i] = config
+	}
+	reports, parts, err := task.MapPieces(ctx, a.job, configs, a.files, ranges)
 	if err != nil {
-		return task.Counts{}, err
+		return counts, nil, err
 	}
-	later := cmp.Or(property("mapreduce.map.input.start"), "0") != "0"
-	if verdict := report.Verdict(&a.job.Input, later); verdict != "" {
-		return task.Counts{}, fmt.Errorf("%s: %s", path, verdict)
-	}
-	return report.Counts, nil
-}
-
-func (a *Attempt) mapRanges(mapper *task.Mapper) (counts task.Counts, err error) {
-	var reports []task.Report
-	for manifest := json.NewDecoder(a.In); ; {
-		var part input.Range
-		if err := manifest.Decode(&part); errors.Is(err, io.EOF) {
-			return counts, output.WriteNote(a.tree, output.MapNote, a.task, reports)
-		} else if err != nil {
-			return counts, fmt.Errorf("read the list of ranges: %w", err)
-		}
-		report, err := mapper.ReadRange(a.files, part)
-		if err != nil {
-			return counts, fmt.Errorf("%s: %w", part.Path, err)
-		}
+	for _, report := range reports {
 		counts.Add(report.Counts)
-		reports = append(reports, report)
+	}
+	return counts, parts, output.WriteNote(a.tree, output.MapNote, a.task, reports)
+}
+
+func (a *Attempt) readRanges() (ranges []input.Range, err error) {
+	for list := json.NewDecoder(a.In); ; {
+		var part input.Range
+		if err := list.Decode(&part); errors.Is(err, io.EOF) {
+			return ranges, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("read the list of ranges: %w", err)
+		}
+		ranges = append(ranges, part)
 	}
 }
 
-// printedRejects keeps rejects when a mapper is tried by hand.
-type printedRejects struct{ to io.Writer }
+// A frameWriter takes frames from any goroutine.
+type frameWriter struct {
+	mu sync.Mutex
+	*bufio.Writer
+}
 
-func (p printedRejects) Write(r output.Reject) error {
-	_, err := fmt.Fprintf(p.to, "rejected: %s: %q\n", r.Reason, r.Line)
+func (w *frameWriter) emit(key, states []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err := w.Write(frame.Append(w.AvailableBuffer(), key, states))
 	return err
 }
 
-func (printedRejects) Close() error { return nil }
+// printReject keeps rejects when a mapper is tried by hand.
+func (a *Attempt) printReject(r output.Reject) error {
+	_, err := fmt.Fprintf(a.Err, "rejected: %s: %q\n", r.Reason, r.Line)
+	return err
+}

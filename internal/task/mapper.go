@@ -16,30 +16,10 @@ import (
 	"logmill/internal/expr"
 	"logmill/internal/input"
 	"logmill/internal/jobspec"
-	"logmill/internal/lookup"
 	"logmill/internal/output"
 	"logmill/internal/storage"
 	"logmill/internal/value"
 )
-
-// MapConfig connects a Mapper to its engine.
-type MapConfig struct {
-	Mapper, Reducers int
-	// Tree takes the rows of tables that skip the shuffle.
-	Tree    *storage.Tree
-	Lookups lookup.Tables
-	// Memory is the size at which the groups are emitted and forgotten.
-	Memory int
-	// Windows, if set, gives for each table the times of the events that it takes.
-	Windows []value.Window
-	// Digest asks for the Sum of each Range.
-	Digest bool
-	// Emit takes a shuffle key and its states, which it must not keep.
-	Emit   func(key, states []byte) error
-	Reject func(output.Reject) error
-	// Progress hears of each n bytes read.
-	Progress func(n int)
-}
 
 // A Mapper parses lines and aggregates them. It belongs to one goroutine.
 type Mapper struct {
@@ -70,8 +50,8 @@ type table struct {
 	rows   *rowWriter
 }
 
-// NewMapper returns a Mapper that stops when ctx does. The caller must Close it.
-func NewMapper(ctx context.Context, job *jobspec.Job, config MapConfig) *Mapper {
+// newMapper returns a Mapper that stops when ctx does.
+func newMapper(ctx context.Context, job *jobspec.Job, config MapConfig) *Mapper {
 	lookups := config.Lookups.Finders()
 	placer := job.NewPlacer(config.Lookups.Finders())
 	m := &Mapper{job: job, config: config, where: bindCondition(job.Where), time: new(int64), router: newRouter(job, placer, config.Reducers), codec: aggregate.NewCodec()}
@@ -223,11 +203,11 @@ func (m *Mapper) flushIfFull() error {
 	if size < min(m.config.Memory, aggregate.MaxSize) {
 		return nil
 	}
-	return m.Flush()
+	return m.flush()
 }
 
-// Flush emits every group. It must be called after the last line.
-func (m *Mapper) Flush() error {
+// flush emits every group.
+func (m *Mapper) flush() error {
 	for i, t := range m.tables {
 		if t.groups == nil {
 			continue
@@ -247,8 +227,8 @@ func (m *Mapper) Flush() error {
 	return nil
 }
 
-// Close ends the files of the tables that skip the shuffle, and returns them.
-func (m *Mapper) Close() (parts []output.Part, err error) {
+// close ends the files of the tables that skip the shuffle, and returns them.
+func (m *Mapper) close() (parts []output.Part, err error) {
 	for _, t := range m.tables {
 		if t.rows != nil {
 			written, failed := t.rows.finish()

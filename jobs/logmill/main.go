@@ -29,7 +29,7 @@ var (
 	engineFlags  = []cli.Flag{
 		&cli.StringFlag{Name: "engine", Value: "local", Usage: "run on this machine or on a cluster: `local` or hadoop"},
 		&cli.StringFlag{Name: "memory", Value: command.DefaultMemory, Usage: "spill to disk past `SIZE`, in the local engine"},
-		&cli.IntFlag{Name: "mappers", Usage: "run `N` mappers", DefaultText: "one for each core; on Hadoop, for each 2 GiB"},
+		&cli.IntFlag{Name: "mappers", Usage: "run `N` mappers", DefaultText: "one for each core; on Hadoop, by the input's size"},
 		reducersFlag, propertyFlag, jsonFlag,
 		&cli.BoolFlag{Name: "verbose", Usage: "log more, and all that Hadoop says"},
 	}
