@@ -5,20 +5,13 @@ import (
 	"fmt"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"logmill/internal/value"
 )
 
 // A Charset returns how much of a column's Width a text takes, or false if it lacks one of the characters.
 // It is not asked about ASCII.
 type Charset func(text []byte) (size int, ok bool)
-
-// IsASCII reports whether text is the same in every Charset.
-func IsASCII(text []byte) bool {
-	var all byte
-	for _, c := range text {
-		all |= c
-	}
-	return all < utf8.RuneSelf
-}
 
 // CheckText says why the column would cut or change a text, which must be valid UTF-8.
 func (c *Column) CheckText(text []byte) error {
@@ -27,7 +20,7 @@ func (c *Column) CheckText(text []byte) error {
 		units = "bytes"
 	}
 	switch {
-	case c.Charset != nil && !IsASCII(text):
+	case c.Charset != nil && !value.IsASCII(text):
 		var ok bool
 		if size, ok = c.Charset(text); !ok {
 			return errors.New("it has a character that the column's character set lacks: give the column a Unicode type, such as NVARCHAR")

@@ -23,7 +23,7 @@ type Local struct {
 	Reducers int
 	// Memory bounds the groups and the shuffle of all workers together. Past it, the shuffle spills to disk.
 	Memory int
-	// Progress hears of each n bytes read.
+	// Progress, if set, hears of each n bytes read.
 	Progress func(n int)
 }
 

@@ -47,7 +47,7 @@ func NewPreview(ctx context.Context, work Work, lines int) (_ *Preview, err erro
 	sorter := extsort.New(previewMemory)
 	defer sorter.Close()
 	mapped, unmapped := task.Map(ctx, job, task.MapConfig{
-		Tree: tree, Lookups: lookups, Reducers: 1, Memory: previewMemory, Emit: sorter.Add, Progress: func(int) {},
+		Tree: tree, Lookups: lookups, Reducers: 1, Memory: previewMemory, Emit: sorter.Add,
 		Reject: func(r output.Reject) error {
 			r.Line = bytes.Clone(r.Line[:min(len(r.Line), 1<<10)])
 			p.Rejects = append(p.Rejects, r)

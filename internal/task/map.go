@@ -33,7 +33,7 @@ type MapConfig struct {
 	Emit func(key, states []byte) error
 	// Reject, if set, takes the rejected lines in place of the Tree.
 	Reject func(output.Reject) error
-	// Progress hears of each n bytes read.
+	// Progress, if set, hears of each n bytes read.
 	Progress func(n int)
 }
 
@@ -43,6 +43,9 @@ func Map(ctx context.Context, job *jobspec.Job, config MapConfig, read func(*Map
 		rejects := output.NewRejectWriter(config.Tree, config.Mapper)
 		defer func() { err = cmp.Or(err, rejects.Close()) }()
 		config.Reject = rejects.Write
+	}
+	if config.Progress == nil {
+		config.Progress = func(int) {}
 	}
 	m := newMapper(ctx, job, config)
 	if err = read(m); err == nil {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -22,7 +23,7 @@ func AppendKeyText(dst, raw []byte, width int) []byte {
 	if len(raw) == 0 {
 		return append(dst, '-')
 	}
-	if len(raw) <= width && raw[len(raw)-1] != ' ' && plainASCII(raw) {
+	if len(raw) <= width && raw[len(raw)-1] != ' ' && IsASCII(raw) && bytes.IndexByte(raw, 0) < 0 {
 		return append(dst, raw...)
 	}
 	start := len(dst)
@@ -39,18 +40,16 @@ func AppendKeyText(dst, raw []byte, width int) []byte {
 	return hex.AppendEncode(append(dst[:end], '~'), digest[:])[:end+min(cutMark, width)]
 }
 
-// plainASCII reports whether every byte is between 1 and 127.
-func plainASCII(text []byte) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+// IsASCII reports whether every byte is below 128.
+func IsASCII(text []byte) bool {
 	var seen uint64
 	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		seen |= word | (word - ones)
+		seen |= binary.LittleEndian.Uint64(text)
 	}
 	for _, c := range text {
-		seen |= uint64(c | (c - 1))
+		seen |= uint64(c)
 	}
-	return seen&highs == 0
+	return seen&0x8080808080808080 == 0
 }
 
 // appendValid spells as \xHH what a database would refuse or ignore: invalid UTF-8, NUL and a trailing space.

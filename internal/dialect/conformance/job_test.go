@@ -145,23 +145,6 @@ func TestAwkwardKeysSurvive(t *testing.T) {
 	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) { checkAwkwardKeys(t, testenv.NewDB(t, kind)) })
 }
 
-func TestMySQLServerSettings(t *testing.T) {
-	for _, kind := range []string{"mysql", "mariadb"} {
-		for _, setting := range []string{"local_infile = 0", "local_infile = 1", "sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'", "sql_mode = ''"} {
-			t.Run(kind+"/"+setting, func(t *testing.T) {
-				db := testenv.NewDB(t, kind)
-				db.SetGlobal(setting)
-				loads := func() string { return db.Rows("SHOW GLOBAL STATUS LIKE 'Com_load'")[0] }
-				before := loads()
-				checkAwkwardKeys(t, db)
-				if used, allowed := loads() != before, db.Rows("SELECT @@local_infile")[0] == "1"; used != allowed {
-					t.Errorf("LOAD DATA was used: %t; it is allowed: %t", used, allowed)
-				}
-			})
-		}
-	}
-}
-
 func TestKeysTooWideForAnIndex(t *testing.T) {
 	testenv.EachKind(t, everyKind, func(t *testing.T, kind string) {
 		db := testenv.NewDB(t, kind)

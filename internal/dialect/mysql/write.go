@@ -1,31 +1,22 @@
 package mysql
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
-	"io"
-	"strconv"
 	"strings"
-	"sync/atomic"
-
-	driver "github.com/go-sql-driver/mysql"
 
 	"logmill/internal/dialect"
 	"logmill/internal/rowfile"
 	"logmill/internal/value"
 )
 
-// fewRows go in an INSERT, which takes fewer round trips.
-const fewRows = 200
-
 type writer struct {
 	Dialect
 	s        *dialect.Session
 	w        *dialect.Write
 	literals []dialect.Literal
+	// replaces, once it is known, says whether REPLACE has the effect of an Upsert.
+	replaces *bool
 }
 
 // conversion returns the calls that turn a column's text into its value, if it needs any.
@@ -64,8 +55,7 @@ func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
 	case w.w.Mode == dialect.Call:
 		return 0, dialect.Script{Start: "CALL " + table, Between: "; CALL " + table, Literals: w.literals}.Run(ctx, w.s, rows.Rows)
 	case w.w.Native():
-		merge := w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "%s", Fresh: "VALUES(%s)"})
-		return 0, w.values(ctx, table, " ON DUPLICATE KEY UPDATE "+merge, rows.Rows)
+		return 0, w.upsert(ctx, table, rows.Rows)
 	}
 	return w.merge(ctx, rows)
 }
@@ -77,63 +67,20 @@ func (w *writer) values(ctx context.Context, table, end string, rows rowfile.Row
 }
 
 func (w *writer) insert(ctx context.Context, table string, rows rowfile.Rows) error {
-	// A table that cannot roll back would keep what LOAD DATA made of a bad value.
-	if w.w.Bulk == dialect.Only || !w.w.Careful && !w.w.Table.NoRollback && !w.w.Table.NoBulk &&
-		(rows.Count > fewRows || len(rows.Text) > dialect.StatementSize || w.w.Bulk == dialect.WhereAllowed) {
-		allowed, err := w.s.Count(ctx, "SELECT @@local_infile")
-		if err != nil {
-			return err
-		}
-		if allowed != 0 {
-			return w.loadData(ctx, table, rows)
-		} else if w.w.Bulk == dialect.Only {
-			return errors.New("it is loaded by LOAD DATA LOCAL alone, which the server refuses: SET GLOBAL local_infile = 1")
-		}
+	if bulk, err := w.takesBulk(ctx, rows); err != nil {
+		return err
+	} else if bulk {
+		return w.loadData(ctx, "", table, rows)
 	}
 	return w.values(ctx, table, "", rows)
 }
 
-// readers numbers the driver's readers, whose registry is shared by the whole process.
-var readers atomic.Int64
-
-// loadData runs LOAD DATA LOCAL, which turns errors into warnings even in strict mode. It turns them back.
-func (w *writer) loadData(ctx context.Context, table string, rows rowfile.Rows) error {
-	name := "logmill" + strconv.FormatInt(readers.Add(1), 10)
-	driver.RegisterReaderHandler(name, func() io.Reader { return bytes.NewReader(rows.Text) })
-	defer driver.DeregisterReaderHandler(name)
-	stored, err := w.s.Exec(ctx, fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s CHARACTER SET utf8mb4 %s", name, table, w.fields()))
-	if err != nil {
+func (w *writer) upsert(ctx context.Context, table string, rows rowfile.Rows) error {
+	if done, err := w.overwrite(ctx, table, rows); done || err != nil {
 		return err
 	}
-	err = w.s.Each(ctx, func(rows *sql.Rows) error {
-		var level string
-		var warning driver.MySQLError
-		if err := rows.Scan(&level, &warning.Number, &warning.Message); err != nil || warning.Number == unsafeToLog {
-			return err
-		}
-		return &warning
-	}, "SHOW WARNINGS LIMIT 2")
-	if err == nil && stored != int64(rows.Count) {
-		err = &driver.MySQLError{Message: fmt.Sprintf("the server stored %d rows of %d", stored, rows.Count)}
-	}
-	return err
-}
-
-// fields returns the clauses of LOAD DATA that say where each field goes.
-func (w *writer) fields() string {
-	var fields, conversions []string
-	for i, c := range w.w.Columns {
-		field := w.Quote(c.Name)
-		if before, after := conversion(c); before != "" {
-			conversions = append(conversions, fmt.Sprintf("%s = %s@f%d%s", field, before, i, after))
-			field = fmt.Sprint("@f", i)
-		}
-		fields = append(fields, field)
-	}
-	if len(conversions) == 0 {
-		return "(" + strings.Join(fields, ", ") + ")"
-	}
-	return "(" + strings.Join(fields, ", ") + ") SET " + strings.Join(conversions, ", ")
+	merge := w.w.Assignments(w, dialect.Spelling{Column: "%s", Old: "%s", Fresh: "VALUES(%s)"})
+	return w.values(ctx, table, " ON DUPLICATE KEY UPDATE "+merge, rows)
 }
 
 // hashJoins lets MariaDB match on columns without an index in linear time, as MySQL does by itself.

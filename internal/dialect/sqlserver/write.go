@@ -11,6 +11,7 @@ import (
 
 	"logmill/internal/dialect"
 	"logmill/internal/rowfile"
+	"logmill/internal/value"
 )
 
 type writer struct {
@@ -40,7 +41,7 @@ func (w *writer) Write(ctx context.Context, rows dialect.Batch) (int64, error) {
 	if w.w.Mode == dialect.Call {
 		return 0, w.call(ctx, rows.Rows)
 	}
-	ascii := dialect.IsASCII(rows.Text)
+	ascii := value.IsASCII(rows.Text)
 	converts := slices.ContainsFunc(w.columns, func(c dialect.Column) bool { return stagedType(c, ascii) != c.Declared })
 	if w.w.Mode == dialect.Insert && !converts && !w.w.Table.NoBulk && !writesIdentity(w.w) && w.w.Hints == "" {
 		return 0, w.copyInto(ctx, dialect.Qualified(w, w.w.Table), rows.Rows, false)
