@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/big"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -25,23 +26,29 @@ func readAvro(stream io.Reader, columns []Column, emit func(Block) error) error 
 	}
 	defer reader.Close()
 	fields := reader.Schema().Root().Fields
-	names := make([]string, len(fields))
+	// The library fills a struct faster than a map.
+	names, members := make([]string, len(fields)), make([]reflect.StructField, len(fields))
 	for i, field := range fields {
 		names[i] = field.Name
+		members[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: reflect.TypeFor[any](), Tag: reflect.StructTag(fmt.Sprintf("avro:%q", field.Name))}
 	}
 	places, err := matchFields(names, columns)
 	if err != nil {
 		return err
 	}
 	b := &recordBuilder{emit: emit, width: len(columns)}
-	for datum := map[string]any{}; ; {
-		if err := reader.Decode(&datum); errors.Is(err, io.EOF) {
+	datum, values := reflect.New(reflect.StructOf(members)), make([]*any, len(fields))
+	for i := range values {
+		values[i] = datum.Elem().Field(i).Addr().Interface().(*any)
+	}
+	for {
+		if err := reader.Decode(datum.Interface()); errors.Is(err, io.EOF) {
 			return b.flush()
 		} else if err != nil {
 			return fmt.Errorf("record %d: its Avro data is cut short or damaged: %w", b.line+int64(b.pending)+1, err)
 		}
 		for _, place := range places {
-			if !addAvro(b, datum[names[place]], &fields[place].Type) {
+			if !addAvro(b, *values[place], &fields[place].Type) {
 				return nested(names[place])
 			}
 		}
