@@ -44,7 +44,7 @@ func (s *set) Add(values []int64) (grown int) {
 
 func (s *set) reserve(count int) {
 	if old := s.slots; s.registers == nil && 4*count > 3*len(old) {
-		s.slots, s.count = make([]uint64, 1<<bits.Len(uint(count*4/3))), 0
+		s.slots, s.count = newSlots(1<<bits.Len(uint(count*4/3))), 0
 		for _, kept := range old {
 			if kept != 0 {
 				s.insert(kept)

@@ -153,10 +153,15 @@ func (t *Table) insert(key []byte) uint64 {
 	return uint64(last<<offsetBits | offset/8)
 }
 
+func newSlots(n int) []uint64 {
+	slots := make([]uint64, n)
+	clear(slots) // a fresh page that is read before it is written faults twice
+	return slots
+}
+
 func (t *Table) grow() {
 	old := t.slots
-	t.slots = make([]uint64, 2*len(old))
-	clear(t.slots) // a fresh page that is read before it is written faults twice
+	t.slots = newSlots(2 * len(old))
 	shift, mask := t.shift(), uint64(len(t.slots)-1)
 	for _, slot := range old {
 		if slot != 0 {

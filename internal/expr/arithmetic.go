@@ -40,6 +40,11 @@ func overflow(r *value.Record, of fmt.Stringer) int64 {
 
 // mapNumber applies a function to the present values of e. If that reports false, the result is too large.
 func mapNumber(e *Expr, to value.Type, f func(int64) (int64, bool)) *Expr {
+	if _, constant := e.Constant(); constant {
+		if n, ok := f(e.Number()(nil)); ok {
+			return numberConstant(to, n)
+		}
+	}
 	return numbers(to, func() NumberFunc {
 		of := e.Number()
 		return func(r *value.Record) int64 {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"logmill/internal/value"
 )
@@ -76,26 +77,36 @@ func AppendKey(parts []*Expr) func(dst []byte, r *value.Record) ([]byte, bool) {
 	}
 }
 
-// Join returns the row of a Record's nth lookup that matches the event, as text. The rule says what decides that.
-func (s *Scope) Join(n int, match []*Expr, rule string) *Expr {
-	row := s.memo(&Expr{Text: func() TextFunc {
-		appendKey, key := AppendKey(match), []byte(nil)
+// A join finds the row of a Record's nth lookup.
+type join struct {
+	n     int
+	match []*Expr
+}
+
+func (j join) row() *Expr {
+	return &Expr{Text: func() TextFunc {
+		appendKey, key := AppendKey(j.match), []byte(nil)
 		return func(r *value.Record) []byte {
 			var ok bool
 			if key, ok = appendKey(key[:0], r); !ok {
 				return nil
 			}
-			row, err := r.Lookups[n].Find(key)
+			row, err := r.Lookups[j.n].Find(key)
 			if err != nil {
 				r.Err = err
 			}
 			return row
 		}
-	}})
+	}}
+}
+
+// Join returns the row of a Record's nth lookup that matches the event, as text. The rule says what decides that.
+func (s *Scope) Join(n int, match []*Expr, rule string) *Expr {
+	row := s.memo(join{n, match}.row())
 	for _, part := range match {
 		rule, row.depends = rule+" "+part.String(), append(row.depends, part.depends...)
 	}
-	row.depends = append(row.depends, rule)
+	row.join, row.depends = join{n, match}, append(row.depends, rule)
 	return row
 }
 
@@ -106,6 +117,23 @@ func Column(row *Expr, field value.Field) (e *Expr) {
 	} else {
 		e = textToNumber(row, field.Type, func(row []byte) int64 { return value.Row(row).Number(slot) })
 	}
-	e.depends = row.depends
+	e.join, e.column, e.depends = row.join, field, row.depends
 	return e
+}
+
+// From returns a Column as it can be read from a Record whose slots hold the values of keys.
+// It is nil for any other Expr, or if the keys do not decide the row.
+func (e *Expr) From(keys []*Expr) *Expr {
+	from := join{n: e.join.n}
+	for _, part := range e.join.match {
+		slot := slices.IndexFunc(keys, func(key *Expr) bool { return key.join.match == nil && key.Meaning() == part.Meaning() })
+		if slot < 0 {
+			return nil
+		}
+		from.match = append(from.match, fieldAt(value.Field{Type: part.Type, Slot: slot}))
+	}
+	if from.match == nil {
+		return nil
+	}
+	return Column(from.row(), e.column)
 }

@@ -42,6 +42,9 @@ type Expr struct {
 	node ast.Node
 	// depends says what the names in it stand for, where a job decides that.
 	depends []string
+	// join is set for a lookup's row and for a Column of it.
+	join   join
+	column value.Field
 }
 
 // Meaning is String, with what its names stand for.
@@ -236,16 +239,20 @@ func (s *Scope) Field(name string) (*Expr, error) {
 	if s.Declared {
 		s.depends = append(s.depends, fmt.Sprintf("%s: %s %d", name, field.Type.Kind, field.Type.Scale))
 	}
-	slot := field.Slot
-	s.Used = append(s.Used, slot)
-	if field.Type.Kind == value.Text {
-		return text(func(r *value.Record) []byte { return r.Text[slot] }), nil
-	}
-	e := number(field.Type, func(r *value.Record) int64 { return r.Number[slot] })
+	s.Used = append(s.Used, field.Slot)
+	e := fieldAt(field)
 	if event, ok := s.Fields[s.Time]; ok && event == field {
 		e.Grain = Minute
 	}
 	return e, nil
+}
+
+func fieldAt(field value.Field) *Expr {
+	slot := field.Slot
+	if field.Type.Kind == value.Text {
+		return text(func(r *value.Record) []byte { return r.Text[slot] })
+	}
+	return number(field.Type, func(r *value.Record) int64 { return r.Number[slot] })
 }
 
 // text and number wrap closures that keep no state.

@@ -36,7 +36,7 @@ func (g Grain) Join(other Grain) Grain {
 // Bucket returns the function that numbers an instant's bucket, as a key does.
 func (g Grain) Bucket(zone *time.Location) func(at int64) int64 {
 	record := &value.Record{Number: make([]int64, 1)}
-	at := number(value.Type{Kind: value.Timestamp}, func(r *value.Record) int64 { return r.Number[0] })
+	at := fieldAt(value.Field{Type: value.Type{Kind: value.Timestamp}})
 	of := bucket(at, g, zone).Number()
 	if g == Day {
 		of = day(at, zone).Number()

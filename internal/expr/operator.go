@@ -12,15 +12,17 @@ import (
 )
 
 func condition(build func() ConditionFunc) *Expr {
-	return &Expr{Type: value.Boolean, Condition: build, Number: func() NumberFunc {
-		holds := build()
-		return func(r *value.Record) int64 {
-			if holds(r) {
-				return 1
-			}
-			return 0
+	return &Expr{Type: value.Boolean, Condition: build, Number: func() NumberFunc { return build().Count() }}
+}
+
+// Count returns 1 where the condition holds, and else 0.
+func (holds ConditionFunc) Count() NumberFunc {
+	return func(r *value.Record) int64 {
+		if holds(r) {
+			return 1
 		}
-	}}
+		return 0
+	}
 }
 
 // RequireCondition returns an error unless the expression is true or false.

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,32 +14,41 @@ import (
 
 // A grouper aggregates records for one table.
 type grouper struct {
-	table    *jobspec.Table
-	keys     []keyFunc
-	measures []expr.NumberFunc // for each Op; nil for one that counts every line
-	values   []int64
-	groups   *aggregate.Table
+	table *jobspec.Table
+	// keys are read from each line. Those that a lookup gives for them are late, and read once for each group.
+	keys, late []keyFunc
+	measures   []expr.NumberFunc // for each Op; nil for one that counts every line
+	values     []int64
+	groups     *aggregate.Table
 }
 
 // A keyFunc has one of its functions set.
 type keyFunc struct {
+	place  int // among its table's keys
 	text   expr.TextFunc
 	number expr.NumberFunc
 }
 
-func bindKeys(t *jobspec.Table) (keys []keyFunc) {
-	for _, key := range t.Keys {
-		if key.Type.Kind == value.Text {
-			keys = append(keys, keyFunc{text: key.Expr.Text()})
-		} else {
-			keys = append(keys, keyFunc{number: key.Expr.Number()})
-		}
+func bindKey(place int, e *expr.Expr) keyFunc {
+	if e.Type.Kind == value.Text {
+		return keyFunc{place: place, text: e.Text()}
 	}
-	return keys
+	return keyFunc{place: place, number: e.Number()}
 }
 
 func newGrouper(t *jobspec.Table) *grouper {
-	g := &grouper{table: t, keys: bindKeys(t), groups: aggregate.NewTable(t.Ops())}
+	g := &grouper{table: t, groups: aggregate.NewTable(t.Ops())}
+	var keys []*expr.Expr
+	for _, key := range t.Keys {
+		keys = append(keys, key.Expr)
+	}
+	for i, key := range keys {
+		if late := key.From(keys); late != nil {
+			g.late = append(g.late, bindKey(i, late))
+		} else {
+			g.keys = append(g.keys, bindKey(i, key))
+		}
+	}
 	for _, measure := range t.Measures {
 		g.measures = append(g.measures, bindMeasure(measure)...)
 	}
@@ -53,81 +63,15 @@ func bindCondition(e *expr.Expr) expr.ConditionFunc {
 	return e.Condition()
 }
 
-// bindMeasure returns what gives the value for each of a measure's Ops. They must be called in order.
-func bindMeasure(m jobspec.Measure) []expr.NumberFunc {
-	switch {
-	case m.Expr == nil:
-		return []expr.NumberFunc{nil}
-	case m.Function == aggregate.Count:
-		return []expr.NumberFunc{countOf(m.Expr.Truth())}
-	case m.Function == aggregate.Distinct:
-		return []expr.NumberFunc{hashOf(m.Expr)}
-	case m.Function == aggregate.Percentile:
-		return []expr.NumberFunc{m.Expr.AsFloat().Number()}
-	}
-	of, n := m.Expr.Number(), int64(0)
-	if len(m.Ops()) == 1 {
-		return []expr.NumberFunc{of}
-	}
-	funcs := []expr.NumberFunc{func(r *value.Record) int64 {
-		n = of(r)
-		return n
-	}}
-	if m.Of.Kind == value.Float {
-		var billionths int64
-		funcs = []expr.NumberFunc{func(r *value.Record) (whole int64) {
-			if n, billionths = of(r), 0; n == value.Missing {
-				return n
-			}
-			var ok bool
-			whole, billionths, ok = aggregate.SplitFloat(value.ToFloat(n))
-			if !ok {
-				r.Err = fmt.Errorf("`%s` is too large to add up: leave out such lines with `where`", m.Expr)
-			}
-			return whole
-		}, func(*value.Record) int64 { return billionths }}
-	}
-	if m.Function == aggregate.Average {
-		funcs = append(funcs, countOf(func(*value.Record) bool { return n != value.Missing }))
-	}
-	return funcs
-}
-
-func countOf(holds expr.ConditionFunc) expr.NumberFunc {
-	return func(r *value.Record) int64 {
-		if holds(r) {
-			return 1
-		}
-		return 0
-	}
-}
-
-func hashOf(e *expr.Expr) expr.NumberFunc {
-	if e.Type.Kind == value.Text {
-		of := e.Text()
-		return func(r *value.Record) int64 {
-			if text := of(r); len(text) > 0 {
-				return aggregate.HashText(text)
-			}
-			return value.Missing
-		}
-	}
-	of := e.Number()
-	return func(r *value.Record) int64 {
-		if n := of(r); n != value.Missing {
-			return aggregate.HashNumber(n)
-		}
-		return value.Missing
-	}
-}
-
+// add leaves text as it is: making it safe can wait until there is one for each group.
 func (g *grouper) add(r *value.Record) error {
 	key := g.groups.Key
 	for _, column := range g.keys {
 		if column.text != nil {
-			key = appendRawText(key, column.text(r))
+			text := column.text(r)
+			key = append(binary.LittleEndian.AppendUint32(key, uint32(len(text))), text...)
 		} else {
-			key = appendRawNumber(key, column.number(r))
+			key = binary.LittleEndian.AppendUint64(key, uint64(column.number(r)))
 		}
 	}
 	g.groups.Key = key
@@ -140,6 +84,34 @@ func (g *grouper) add(r *value.Record) error {
 		return explainOverflow(g.table, err)
 	}
 	return nil
+}
+
+// drain passes on each group, with its keys in the slots of a Record, and forgets them.
+func (g *grouper) drain(lookups []value.Finder, emit func(keys *value.Record, states []aggregate.State) error) error {
+	keys := &value.Record{Text: make([][]byte, len(g.table.Keys)), Number: make([]int64, len(g.table.Keys)), Lookups: lookups}
+	held := make([][]byte, len(g.table.Keys)) // a lookup's text lasts only until its next
+	return explainOverflow(g.table, g.groups.Drain(func(raw []byte, states []aggregate.State) error {
+		for _, column := range g.keys {
+			if column.text != nil {
+				end := 4 + binary.LittleEndian.Uint32(raw)
+				keys.Text[column.place], raw = raw[4:end], raw[end:]
+			} else {
+				keys.Number[column.place], raw = int64(binary.LittleEndian.Uint64(raw)), raw[8:]
+			}
+		}
+		for _, column := range g.late {
+			if i := column.place; column.text != nil {
+				held[i] = append(held[i][:0], column.text(keys)...)
+				keys.Text[i] = held[i]
+			} else {
+				keys.Number[i] = column.number(keys)
+			}
+		}
+		if keys.Err != nil {
+			return keys.Err
+		}
+		return emit(keys, states)
+	}))
 }
 
 func explainOverflow(t *jobspec.Table, err error) error {

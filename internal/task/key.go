@@ -38,32 +38,23 @@ func newRouter(job *jobspec.Job, placer *jobspec.Placer, reducers int) *router {
 	return r
 }
 
-// appendRawText adds text to a mapper's own key. Making it safe can wait until there is one for each group.
-func appendRawText(key, text []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(key, uint32(len(text))), text...)
-}
-
-func appendRawNumber(key []byte, n int64) []byte {
-	return binary.LittleEndian.AppendUint64(key, uint64(n))
-}
-
 // route returns a shuffle key that is valid until the next call.
-func (r *router) route(table int, raw []byte) (_ []byte, err error) {
+func (r *router) route(table int, keys *value.Record) (_ []byte, err error) {
 	t := &r.job.Tables[table]
 	key, shard := r.key[:columnsAt], 0
 	for i := range t.Keys {
 		typ := t.Keys[i].Type
 		if typ.Kind == value.Text {
-			start, length := len(key), binary.LittleEndian.Uint32(raw)
-			key, raw = t.AppendKeyText(key, raw[4:4+length], typ.Width), raw[4+length:]
+			start := len(key)
+			key = t.AppendKeyText(key, keys.Text[i], typ.Width)
 			if i == t.ShardKey {
 				shard, err = r.placer.PlaceText(key[start:])
 			}
 			key = append(key, 0)
 			continue
 		}
-		n := typ.KeyNumber(int64(binary.LittleEndian.Uint64(raw)))
-		key, raw = value.AppendOrdered(key, n), raw[8:]
+		n := typ.KeyNumber(keys.Number[i])
+		key = value.AppendOrdered(key, n)
 		if i == t.ShardKey {
 			shard, err = r.placer.PlaceNumber(typ, n)
 		}

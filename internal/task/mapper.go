@@ -212,8 +212,8 @@ func (m *Mapper) flush() error {
 		if t.groups == nil {
 			continue
 		}
-		err := t.groups.groups.Drain(func(raw []byte, states []aggregate.State) error {
-			key, unplaced := m.router.route(i, raw)
+		err := t.groups.drain(m.reader.Record.Lookups, func(keys *value.Record, states []aggregate.State) error {
+			key, unplaced := m.router.route(i, keys)
 			encoded, err := m.codec.Encode(states)
 			if unplaced != nil || err != nil {
 				return cmp.Or(unplaced, err)
@@ -221,7 +221,7 @@ func (m *Mapper) flush() error {
 			return m.config.Emit(key, encoded)
 		})
 		if err != nil {
-			return explainOverflow(t.groups.table, err)
+			return err
 		}
 	}
 	return nil

@@ -23,7 +23,10 @@ type rowWriter struct {
 }
 
 func newRowWriter(job *jobspec.Job, t *jobspec.Table, placer *jobspec.Placer, tree *storage.Tree, mapper int) *rowWriter {
-	w := &rowWriter{table: t, columns: bindKeys(t), printed: make([]printed, len(t.Keys)), placer: placer}
+	w := &rowWriter{table: t, printed: make([]printed, len(t.Keys)), placer: placer}
+	for i, key := range t.Keys {
+		w.columns = append(w.columns, bindKey(i, key.Expr))
+	}
 	for range job.Shards.Count() {
 		w.shards = append(w.shards, output.NewPartWriter(tree, fmt.Sprintf("part-m-%05d", mapper), job.Shards.Count()*len(job.Tables)))
 	}
