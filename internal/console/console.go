@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -59,38 +55,6 @@ func Do(program string, work func(context.Context) error) error {
 	return err
 }
 
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w: see `%s --help`", err, c.Command.HelpName)
-}
-
-// flagsFirst moves flags ahead of the other arguments, since the library stops looking for them at the first of those.
-func flagsFirst(flags []cli.Flag, args []string) []string {
-	var first, rest []string
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "--":
-			return slices.Concat(first, []string{"--"}, rest, args[i+1:])
-		case len(arg) < 2 || arg[0] != '-' || strings.HasPrefix(arg, "-- ") || arg[1]-'0' <= 9: // a SQL comment, or a negative number
-			rest = append(rest, arg)
-		case takesValue(flags, strings.TrimLeft(arg, "-")):
-			if i++; i == len(args) {
-				return append(first, arg) // the library says what is missing
-			}
-			first = append(first, arg, args[i])
-		default:
-			first = append(first, arg)
-		}
-	}
-	return slices.Concat(first, []string{"--"}, rest)
-}
-
-func takesValue(flags []cli.Flag, name string) bool {
-	return slices.ContainsFunc(flags, func(flag cli.Flag) bool {
-		described, ok := flag.(cli.DocGenerationFlag)
-		return ok && described.TakesValue() && slices.Contains(flag.Names(), name)
-	})
-}
-
 // causes takes joined errors apart.
 func causes(err error) (all []error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
@@ -117,65 +81,4 @@ func ExitCode(err error) int {
 		code = ExitTemporary
 	}
 	return code
-}
-
-var level slog.LevelVar
-
-// Verbose makes debugging messages show.
-func Verbose() { level.Set(slog.LevelDebug) }
-
-// handler prints each message as a plain line.
-type handler struct {
-	to io.Writer
-	// clear wipes a progress bar off the line.
-	clear string
-}
-
-func (handler) Enabled(_ context.Context, l slog.Level) bool { return l >= level.Level() }
-func (h handler) WithAttrs([]slog.Attr) slog.Handler         { return h }
-func (h handler) WithGroup(string) slog.Handler              { return h }
-
-func (h handler) Handle(_ context.Context, r slog.Record) error {
-	text := r.Message
-	if r.Level == slog.LevelWarn {
-		text = "warning: " + text
-	}
-	r.Attrs(func(attr slog.Attr) bool {
-		text += " " + attr.String()
-		return true
-	})
-	_, err := io.WriteString(h.to, h.clear+SafeLines(text)+"\n")
-	return err
-}
-
-// Safe spells out the characters of text that a terminal would obey rather than show.
-func Safe(text string) string { return escape(text, "") }
-
-// SafeLines is Safe for text that has several lines.
-func SafeLines(text string) string { return escape(text, "\n\t") }
-
-func escape(text, except string) string {
-	var safe strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) && !strings.ContainsRune(except, r) || unicode.Is(unicode.Bidi_Control, r) {
-			for _, c := range []byte(text[:size]) {
-				fmt.Fprintf(&safe, `\x%02X`, c)
-			}
-		} else {
-			safe.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return safe.String()
-}
-
-// Require returns an error if one of the named flags is empty. The library's own check prints help on standard output.
-func Require(c *cli.Context, flags ...string) error {
-	for _, name := range flags {
-		if c.String(name) == "" {
-			return usageError(c, fmt.Errorf("--%s is required", name), false)
-		}
-	}
-	return nil
 }

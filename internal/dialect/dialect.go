@@ -4,7 +4,6 @@ package dialect
 
 import (
 	"context"
-	"database/sql/driver"
 
 	"logmill/internal/rowfile"
 	"logmill/internal/value"
@@ -63,38 +62,6 @@ type Batch struct {
 	Distinct bool
 }
 
-// An Address is a database as the user gave it.
-type Address struct {
-	// URL is a JDBC URL. A user or password in it overrides the one here.
-	URL                string
-	Username, Password string
-	// Properties add to those in the URL, and override them.
-	Properties map[string]string
-	// Dir is where a relative path starts.
-	Dir string
-	// ReadOnly connections can change nothing, and make no file.
-	ReadOnly bool
-	// ServerZone leaves a connection in the server's time zone, as JDBC does, instead of in UTC.
-	ServerZone bool
-}
-
-// An Endpoint is a database that can be connected to.
-type Endpoint struct {
-	Connector driver.Connector
-	// Setup lists statements to run before a connection is used.
-	Setup []string
-	// Name identifies the database, and is safe to print.
-	Name string
-	// Server is the same for databases that share a machine's cores and disks.
-	Server string
-	// SingleWriter says that the database lets one transaction write at a time.
-	SingleWriter bool
-	// LocksRanges says that an update holds the gaps beside its keys, so that writers of neighbouring keys wait for each other.
-	LocksRanges bool
-	// Vet, if set, refuses a query that would write, where a connection cannot be made read-only.
-	Vet func(query string) error
-}
-
 // Mode is what a Write does with a row.
 type Mode uint8
 
@@ -144,24 +111,3 @@ type Write struct {
 	// Hints are SQL Server's table hints for the target of an INSERT.
 	Hints string
 }
-
-// A ClassedError is an error whose Class does not come from a driver.
-type ClassedError struct {
-	Class Class
-	Err   error
-}
-
-func (e *ClassedError) Error() string { return e.Err.Error() }
-func (e *ClassedError) Unwrap() error { return e.Err }
-
-// Class is what can be done about an error.
-type Class uint8
-
-// The classes.
-const (
-	Fatal       Class = iota
-	Unreachable       // the database is down, or the connection was lost
-	Conflict          // a deadlock or a lock's timeout: the transaction can be tried again
-	Duplicate         // a unique index refused a row
-	BadRow            // a row was refused for another reason
-)

@@ -58,3 +58,27 @@ func Alter(table string, clauses ...string) (statements []string) {
 	}
 	return statements
 }
+
+// Flaw is a kind of Mismatch.
+type Flaw uint8
+
+// The flaws.
+const (
+	MissingColumn  Flaw = iota
+	WrongColumn         // it would merge, cut or refuse values
+	RequiredColumn      // it is not loaded, and has no default
+	MissingKey
+	WrongIndex // it would take different rows for one
+	NoRollback
+)
+
+// A Mismatch is one way in which a table differs from what is wanted of it.
+type Mismatch struct {
+	Flaw Flaw
+	// Column is the wanted one, or the table's own for RequiredColumn.
+	Column Column
+	Index  Index
+	// Key lists the columns that tell rows apart, for MissingKey.
+	Key []string
+	Why string
+}

@@ -191,27 +191,3 @@ func Names(columns []Column) []string {
 // DigestColumn completes a primary key whose own columns are too wide for an index. It holds the first 32 hex digits
 // of the SHA-256 of their texts, joined by NULs.
 const DigestColumn = "logmill_key"
-
-// Flaw is a kind of Mismatch.
-type Flaw uint8
-
-// The flaws.
-const (
-	MissingColumn  Flaw = iota
-	WrongColumn         // it would merge, cut or refuse values
-	RequiredColumn      // it is not loaded, and has no default
-	MissingKey
-	WrongIndex // it would take different rows for one
-	NoRollback
-)
-
-// A Mismatch is one way in which a table differs from what is wanted of it.
-type Mismatch struct {
-	Flaw Flaw
-	// Column is the wanted one, or the table's own for RequiredColumn.
-	Column Column
-	Index  Index
-	// Key lists the columns that tell rows apart, for MissingKey.
-	Key []string
-	Why string
-}

@@ -2,14 +2,9 @@
 package load
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
@@ -38,14 +33,6 @@ type Shard struct {
 	server *server
 	// seen is its last Inspection, if that succeeded, with what has been loaded since.
 	seen *Inspection
-}
-
-// A server limits the work on the shards that share it.
-type server struct {
-	shards, writers chan struct{}
-
-	mu   sync.Mutex
-	down error // the silence that spares later work the wait, until the server answers again
 }
 
 // Access says how far Open goes towards connecting.
@@ -161,81 +148,3 @@ func (e *ShardError) Unwrap() error { return e.Err }
 
 // Temporary reports whether running again may succeed.
 func (e *ShardError) Temporary() bool { return e.Shard.Transient(e.Err) }
-
-// Each works on the chosen shards, a few of each server at a time, and returns the error of each.
-// One that fails or hangs holds up no other server's.
-func (s *Shards) Each(ctx context.Context, work func(i int, shard *Shard) error) []error {
-	errs := make([]error, len(s.Chosen))
-	var group sync.WaitGroup
-	for i, shard := range s.Chosen {
-		group.Go(func() {
-			shard.server.shards <- struct{}{}
-			defer func() { <-shard.server.shards }()
-			defer shard.Release()
-			err := cmp.Or(ctx.Err(), shard.server.outage())
-			if err != nil {
-				shard.seen = nil
-			} else if err = work(i, shard); silent(err) && ctx.Err() == nil {
-				shard.watch(ctx, err)
-			}
-			if err != nil {
-				errs[i] = &ShardError{shard, err}
-			}
-		})
-	}
-	group.Wait()
-	return errs
-}
-
-func silent(err error) bool {
-	_, connecting := errors.AsType[*database.ConnectError](err)
-	return connecting && errors.Is(err, context.DeadlineExceeded)
-}
-
-func (s *server) outage() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.down
-}
-
-// watch marks the shard's server as down, and tries it in the background until it answers.
-func (shard *Shard) watch(ctx context.Context, err error) {
-	server := shard.server
-	server.mu.Lock()
-	defer server.mu.Unlock()
-	if server.down != nil {
-		return
-	}
-	server.down = err
-	go func() {
-		for silent(err) && ctx.Err() == nil {
-			err = shard.With(ctx, func(*dialect.Session) error { return nil })
-		}
-		server.mu.Lock()
-		defer server.mu.Unlock()
-		server.down = nil
-	}()
-}
-
-// retry repeats work that a deadlock or a lost connection stopped. The work must be safe to repeat.
-func retry(ctx context.Context, db *database.DB, work func() error) error {
-	const attempts = 6
-	for attempt, wait := 1, 50*time.Millisecond; ; attempt, wait = attempt+1, 2*wait {
-		began := time.Now()
-		err := work()
-		// What took long to fail has been waited for enough.
-		if err == nil || !db.Transient(err) || attempt == attempts || attempt > 1 && time.Since(began) > 4*time.Second {
-			return err
-		}
-		if pause(ctx, wait); ctx.Err() != nil {
-			return err
-		}
-	}
-}
-
-func pause(ctx context.Context, wait time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-}

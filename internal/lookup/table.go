@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -25,35 +24,6 @@ type trailer struct {
 	Size, Buckets, Starts, BucketBits int64
 	Digest                            uint64
 	Format                            int64
-}
-
-type writer struct {
-	*bufio.Writer
-	digest  *xxh3.Hasher
-	size    int64
-	offsets []int64
-	starts  []byte
-}
-
-func newWriter(to io.Writer) *writer {
-	digest := xxh3.New()
-	return &writer{Writer: bufio.NewWriterSize(io.MultiWriter(to, digest), 256<<10), digest: digest}
-}
-
-func (w *writer) startBucket() { w.offsets = append(w.offsets, w.size) }
-
-func (w *writer) add(key, row []byte) {
-	n, _ := w.Write(value.Row(w.AvailableBuffer()).AppendText(key).AppendText(row)) // Flush returns any error
-	w.size += int64(n)
-}
-
-func (w *writer) finish(bucketBits int) error {
-	_ = w.Flush()
-	end := trailer{w.size, int64(len(w.offsets)), int64(len(w.starts)), int64(bucketBits), w.digest.Sum64(), format}
-	_ = binary.Write(w, binary.LittleEndian, append(w.offsets, w.size))
-	_, _ = w.Write(w.starts)
-	_ = binary.Write(w, binary.LittleEndian, end)
-	return w.Flush()
 }
 
 // A Table is an open snapshot. It is safe for concurrent use; its Finders are not.
@@ -183,54 +153,4 @@ func (f *finder) findRange(text []byte) (row []byte, err error) {
 		return nil, err
 	}
 	return row, err
-}
-
-// Tables has one for each of a job's lookups, or nil where it is not needed.
-type Tables []*Table
-
-// OpenAll opens the snapshots that have a path, reading the first of them whole for as long as memory lasts.
-func OpenAll(paths []string, memory int64) (Tables, error) {
-	all := make(Tables, len(paths))
-	for i, path := range paths {
-		if path == "" {
-			continue
-		}
-		t, err := Open(path, memory)
-		if err != nil {
-			return nil, errors.Join(err, all.Close())
-		}
-		all[i], memory = t, memory-int64(len(t.entries))
-	}
-	return all, nil
-}
-
-// Memory returns the bytes that they hold.
-func (all Tables) Memory() (size int64) {
-	for _, t := range all {
-		if t != nil {
-			size += int64(max(len(t.entries), len(t.offsets)))
-		}
-	}
-	return size
-}
-
-// Close closes each.
-func (all Tables) Close() (err error) {
-	for _, t := range all {
-		if t != nil {
-			err = errors.Join(err, t.Close())
-		}
-	}
-	return err
-}
-
-// Finders returns one for each, for a goroutine.
-func (all Tables) Finders() []value.Finder {
-	finders := make([]value.Finder, len(all))
-	for i, t := range all {
-		if t != nil {
-			finders[i] = t.Finder()
-		}
-	}
-	return finders
 }

@@ -14,11 +14,6 @@ import (
 	"github.com/twmb/avro/ocf"
 )
 
-const (
-	wallLayout  = "2006-01-02 15:04:05.999999999"
-	clockLayout = "15:04:05.999999999"
-)
-
 func readAvro(stream io.Reader, columns []Column, emit func(Block) error) error {
 	reader, err := ocf.NewReader(stream)
 	if err != nil {
@@ -103,21 +98,4 @@ func addAvro(b *recordBuilder, datum any, node *avro.SchemaNode) bool {
 		return false
 	}
 	return true
-}
-
-func appendUUID(dst, id []byte) []byte {
-	return fmt.Appendf(dst, "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-}
-
-func (b *recordBuilder) addClock(sinceMidnight time.Duration) {
-	b.add(time.Time{}.Add(sinceMidnight).AppendFormat(b.text, clockLayout), Plain)
-}
-
-// addTime adds an instant, or else the wall clock that it shows in UTC.
-func (b *recordBuilder) addTime(at time.Time, instant bool) {
-	if instant {
-		b.add(at.UTC().AppendFormat(b.text, time.RFC3339Nano), Instant)
-	} else {
-		b.add(at.UTC().AppendFormat(b.text, wallLayout), Plain)
-	}
 }

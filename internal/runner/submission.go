@@ -2,10 +2,8 @@ package runner
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -121,55 +119,8 @@ func HadoopPath(path string) string {
 	return path
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// ShellWord quotes text for a POSIX shell, if it needs it.
-func ShellWord(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// ShellLine quotes each word of a command.
-func ShellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = ShellWord(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
 // Command returns the Submission as a line for a POSIX shell.
 func (s Submission) Command() (string, error) {
 	args, err := s.Args()
 	return ShellLine(append([]string{"hadoop"}, args...)), err
-}
-
-func streamingJar() (string, error) {
-	if jar := os.Getenv("HADOOP_STREAMING_JAR"); jar != "" {
-		return filepath.Abs(jar)
-	}
-	if home := os.Getenv("HADOOP_HOME"); home != "" {
-		for _, dir := range []string{"share/hadoop/tools/lib", "../hadoop-mapreduce", "."} {
-			if jars, _ := filepath.Glob(filepath.Join(storage.EscapeGlob(home), dir, "hadoop-streaming*.jar")); len(jars) > 0 {
-				return filepath.Abs(jars[0])
-			}
-		}
-	}
-	return "", errors.New("found no Hadoop Streaming jar: set HADOOP_STREAMING_JAR to it, or HADOOP_HOME to the installation")
-}
-
-// FindProgram looks for one of logmill's beside this program, and then on PATH.
-func FindProgram(name string) (string, error) {
-	if self, err := os.Executable(); err == nil {
-		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-			return beside, nil
-		}
-	}
-	found, err := exec.LookPath(name)
-	if err != nil {
-		return "", fmt.Errorf("found no `%s` program: put it beside logmill, as `make build` does", name)
-	}
-	return found, nil
 }
