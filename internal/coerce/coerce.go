@@ -118,13 +118,8 @@ func lowerHex(digits []byte) bool {
 }
 
 func appendBool(dst, text []byte) ([]byte, error) {
-	switch strings.ToLower(string(text)) {
-	case "1", "true", "t", "yes", "y", "on":
-		return append(dst, '1'), nil
-	case "0", "false", "f", "no", "n", "off":
-		return append(dst, '0'), nil
-	}
-	return nil, errors.New("it is not a boolean: write true or false, Y or N, 1 or 0")
+	n, err := value.ParseBool(text)
+	return append(dst, '0'+byte(n)), err
 }
 
 func appendUUID(dst, text []byte) ([]byte, error) {

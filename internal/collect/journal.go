@@ -61,7 +61,7 @@ func openJournal(dir string) (*journal, error) {
 func (j *journal) read(name string, into map[[16]byte]uint64) error {
 	data, err := os.ReadFile(filepath.Join(j.dir, name))
 	if err != nil {
-		return ignoreMissing(err)
+		return storage.IgnoreMissing(err)
 	}
 	open, _ := filepath.Glob(filepath.Join(storage.EscapeGlob(j.dir), "*"+openSuffix))
 	for rest := data; len(rest) >= requestSize; rest = rest[requestSize:] {

@@ -81,7 +81,7 @@ func (c *Collector) move(from, to string) error {
 		return c.files.Publish(from, to)
 	}
 	if _, err := c.files.Stat(to); err != nil {
-		if err := ignoreMissing(err); err != nil {
+		if err := storage.IgnoreMissing(err); err != nil {
 			return err
 		}
 		if err := c.files.CopyFile(from, to); err != nil {

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -146,6 +147,19 @@ func (t *Table) NoteIndex(index Index, unique bool, place int, column string) {
 	if unique {
 		t.AddToIndex(index, column)
 	}
+}
+
+// ScanIndex is NoteIndex for a row that holds the index's name; whether it is unique, primary and a constraint;
+// the place and name of the column; and why it is inexact.
+func (t *Table) ScanIndex(rows *sql.Rows) error {
+	var index Index
+	var unique bool
+	var place int
+	var column string
+	err := rows.Scan(&index.Name, &unique, &index.Primary, &index.Constraint, &place, &column, &index.Inexact)
+	index.Constraint = index.Constraint || index.Primary
+	t.NoteIndex(index, unique, place, column)
+	return err
 }
 
 // OutputParameter refuses a procedure for having one.

@@ -127,6 +127,10 @@ func TestBothEnginesGiveTheSameReport(t *testing.T) {
 		p.run("logmill", "aggregate", "job.yaml", "--output", "out", "--engine", "hadoop", "--mappers", "2", "--reducers", "2")
 		return "out"
 	}), want)
+	p.same("the engine on several cores", load(func() string {
+		p.run("logmill", "aggregate", "job.yaml", "--output", "out", "--engine", "hadoop", "-D", "mapreduce.map.cpu.vcores=3", "-D", "yarn.app.mapreduce.am.resource.cpu-vcores=3")
+		return "out"
+	}), want)
 	p.same("the plain line", load(func() string {
 		p.must(p.files.CopyTree(p.path("events"), hdfs+"/events"))
 		p.run("sh", "-c", p.pasted("--input", hdfs+"/events", "--output", hdfs+"/out"))

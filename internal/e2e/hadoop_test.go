@@ -153,12 +153,15 @@ func TestTasksFitTheirContainers(t *testing.T) {
 	seq.Stdout = file
 	p.must(seq.Run())
 	p.must(file.Close())
-	said := p.run("logmill", "aggregate", "job.yaml", "--json", "--verbose", "--input", hdfs+"/keys.log", "--output", hdfs+"/out",
-		"--engine", "hadoop", "--mappers", "1", "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1")
-	if got := p.summary(said); got.Rows != keys {
-		t.Errorf("got %+v", got)
+	for reducers, together := range map[string]string{"1": "true", "2": "false"} {
+		said := p.run("logmill", "aggregate", "job.yaml", "--json", "--verbose", "--input", hdfs+"/keys.log", "--output", hdfs+"/out"+reducers, "--engine", "hadoop",
+			"--reducers", reducers, "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1", "-D", "mapreduce.am.max-attempts=1")
+		if got := p.summary(said); got.Rows != keys {
+			t.Errorf("got %+v", got)
+		}
+		p.contains(said.stderr, "running in uber mode : "+together)
+		t.Log(regexp.MustCompile(`Peak \w+ Physical memory.*`).FindAllString(said.stderr, -1))
 	}
-	t.Log(regexp.MustCompile(`Peak \w+ Physical memory.*`).FindAllString(said.stderr, -1))
 }
 
 func TestOutputWhereOnlyJavaCanWrite(t *testing.T) {

@@ -78,6 +78,7 @@ func TestFilesThatSqoopImported(t *testing.T) {
 	for name, options := range map[string]string{
 		"avro": "--as-avrodatafile", "parquet": "--as-parquetfile", "gzip": "-z", "bzip2": "-z --compression-codec bzip2",
 		"deflate": "-z --compression-codec deflate", "snappy": "-z --compression-codec snappy",
+		"lz4": "-z --compression-codec org.apache.hadoop.io.compress.Lz4Codec",
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, _ := newCluster(t)
@@ -89,6 +90,19 @@ func TestFilesThatSqoopImported(t *testing.T) {
 			p.same("the copy", db.Rows("SELECT * FROM s"), db.Rows("SELECT * FROM t"))
 		})
 	}
+}
+
+func TestProgressShowsOnlyOnATerminal(t *testing.T) {
+	testenv.Service(t, "LOGMILL_TEST_HDFS") // the services bring zstd and script
+	p, db := newPlace(t), testenv.NewDB(t, "sqlite")
+	db.Exec("CREATE TABLE t (k INT)")
+	p.run("sh", "-c", "seq 300000 | zstd >rows.zst")
+	export := "exporter -fs local --table t --export-dir rows.zst --connect " + db.URL
+	if said := p.run("sh", "-c", export).stderr; strings.ContainsAny(said, "\r\x1b") {
+		t.Errorf("a log gets %q", said)
+	}
+	p.contains(p.run("script", "-qefc", export, os.DevNull).stdout, "\rloading", "/300000", "\r\x1b[KExported 300000 records.")
+	db.Expect("SELECT count(*), count(DISTINCT k) FROM t", "600000|300000")
 }
 
 func TestPathsAndPasswordsOnHDFS(t *testing.T) {

@@ -105,13 +105,7 @@ func (c *converter) number(text []byte) (int64, error) {
 	case value.Float:
 		return readFloat(text)
 	case value.Bool:
-		switch strings.ToLower(string(text)) {
-		case "true", "t", "yes", "y", "1":
-			return 1, nil
-		case "false", "f", "no", "n", "0":
-			return 0, nil
-		}
-		return 0, errors.New("it is neither true nor false")
+		return value.ParseBool(text)
 	}
 	n, err := readExact(text, c.Type.Scale)
 	if err == nil && c.Type.Kind == value.Decimal && max(n, -n) >= value.Pow10(c.Type.Width) {

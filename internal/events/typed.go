@@ -30,7 +30,7 @@ func (r *Reader) readTyped(files *storage.FS, part input.Range) (int64, error) {
 		return 0, err
 	}
 	defer content.Close()
-	source := &countingReader{Reader: content}
+	source := &storage.Recorder{Reader: content}
 	if r.lines.Digest != nil {
 		source.Reader = io.TeeReader(content, r.lines.Digest)
 	}
@@ -59,25 +59,10 @@ func (r *Reader) readTyped(files *storage.FS, part input.Range) (int64, error) {
 	_, system := errors.AsType[*fs.PathError](err)
 	if field, ok := errors.AsType[*rowfile.FieldError](err); ok {
 		err = &input.ContentError{Reason: field.Problem + ": mend `fields`"}
-	} else if err != nil && stopped == nil && source.err == nil && !system {
+	} else if err != nil && stopped == nil && source.Err == nil && !system {
 		err = &input.ContentError{Reason: err.Error()}
 	}
-	return source.count, err
-}
-
-// A countingReader also tells a failure to read from what a decoder makes of it.
-type countingReader struct {
-	io.Reader
-	count int64
-	err   error
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	if c.count += int64(n); err != nil && !errors.Is(err, io.EOF) {
-		c.err = err
-	}
-	return n, err
+	return source.Count, err
 }
 
 func (r *Reader) typedRecord(record *rowfile.Record) error {

@@ -53,12 +53,12 @@ func (g Grain) Widen(w value.Window, zone *time.Location) value.Window {
 		return w
 	}
 	bucket := g.Bucket(zone)
-	w.From, w.To = w.From-floorMod(w.From, microsPerMinute), w.To+floorMod(-w.To, microsPerMinute)
+	w.From, w.To = w.From-floorMod(w.From, value.MicrosPerMinute), w.To+floorMod(-w.To, value.MicrosPerMinute)
 	for bucket(w.From-1) == bucket(w.From) {
-		w.From -= microsPerMinute
+		w.From -= value.MicrosPerMinute
 	}
 	for bucket(w.To-1) == bucket(w.To) {
-		w.To += microsPerMinute
+		w.To += value.MicrosPerMinute
 	}
 	return w
 }

@@ -8,10 +8,7 @@ import (
 	"logmill/internal/value"
 )
 
-const (
-	microsPerMinute = int64(time.Minute / time.Microsecond)
-	microsPerDay    = value.SecondsPerDay * 1e6
-)
+const microsPerDay = value.SecondsPerDay * 1e6
 
 func (c *call) minute() *Expr {
 	minutes := c.integer(1, 1, 1, 60)
@@ -26,7 +23,7 @@ func (c *call) day() *Expr  { return day(c.time(0), c.scope.Zone) }
 
 // bucket gives the instant at which the local clock last showed a multiple of the grain, or was changed.
 func bucket(e *Expr, grain Grain, zone *time.Location) *Expr {
-	size := int64(grain) * microsPerMinute
+	size := int64(grain) * value.MicrosPerMinute
 	return &Expr{Type: value.Type{Kind: value.Timestamp}, Grain: grain.of(e), Number: func() NumberFunc {
 		of, period := e.Number(), period{zone: zone}
 		var start, end int64 // of the last bucket

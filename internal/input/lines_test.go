@@ -83,8 +83,9 @@ func TestLinesAndSumDoNotDependOnSplitsOrCompression(t *testing.T) {
 		}
 		whole, want := write(t, content), naiveLines(content)
 		pieces := Split(storage.New(t.Context()), []Range{whole}, 1<<20)
+		twice := Share(storage.New(t.Context()), Split(storage.New(t.Context()), []Range{whole}, 3<<20), 2)
 		_, wantSum, _ := read(t, whole)
-		for name, ranges := range map[string][]Range{"whole": {whole}, "split": pieces, "gzip": {write(t, packed.Bytes())}} {
+		for name, ranges := range map[string][]Range{"whole": {whole}, "split": pieces, "split twice": twice, "gzip": {write(t, packed.Bytes())}} {
 			if got, sum, err := read(t, ranges...); err != nil || !slices.Equal(got, want) || sum != wantSum || len(pieces) < 6 {
 				t.Fatalf("seed %d, %s: %v\n got %q\nwant %q", seed, name, err, got, want)
 			}

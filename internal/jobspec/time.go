@@ -72,22 +72,22 @@ func (j *Job) ParseWindow(text string) (value.Window, error) {
 		return value.Always, nil
 	}
 	first, last, _ := strings.Cut(text, "..")
-	from, _, fromOK := j.parseTime(first)
-	to, date, toOK := j.parseTime(last)
-	if !fromOK || !toOK || to.Before(from) {
+	earlier, badFrom := parseBound(first)
+	later, badTo := parseBound(last)
+	from, to := earlier.In(j.Zone), later.In(j.Zone)
+	if badFrom != nil || badTo != nil || to.Before(from) {
 		return value.Window{}, fmt.Errorf("%q is not a range of time: write all, 2026-12-01..2026-12-03 or 2026-12-01T09:00..2026-12-01T12:00, the earlier first", text)
 	}
-	if date {
+	if !later.HasClock {
 		to = to.AddDate(0, 0, 1)
 	}
 	return value.Window{From: from.UnixMicro(), To: max(to.UnixMicro(), from.UnixMicro()+1)}, nil
 }
 
-func (j *Job) parseTime(text string) (at time.Time, date, ok bool) {
-	for _, layout := range []string{time.DateOnly, "2006-01-02T15", "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
-		if at, err := time.ParseInLocation(layout, strings.Replace(strings.TrimSpace(text), " ", "T", 1), j.Zone); err == nil {
-			return at, layout == time.DateOnly, true
-		}
+// parseBound takes a bare hour too.
+func parseBound(text string) (value.Written, error) {
+	if text = strings.TrimSpace(text); len(text) == len("2006-01-02T15") {
+		text += ":00"
 	}
-	return at, false, false
+	return value.ParseTime([]byte(text))
 }

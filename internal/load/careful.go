@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"logmill/internal/dialect"
+	"logmill/internal/extsort"
 	"logmill/internal/rowfile"
 )
 
 // A suspect is a row that the database may refuse.
 type suspect struct {
-	at          position
+	at          extsort.Position
 	row, record []byte
 }
 
@@ -23,7 +24,7 @@ type suspect struct {
 func (w *rangeWriter) writeCarefully(ctx context.Context, c chunk) error {
 	var suspects []suspect
 	var known error
-	err := w.scan(c, func(at position, row, record []byte) {
+	err := w.scan(c, func(at extsort.Position, row, record []byte) {
 		if s := (suspect{at, bytes.Clone(row), bytes.Clone(record)}); w.enders[at] != nil {
 			known = cmp.Or(known, w.refuse(s, w.enders[at]))
 		} else {
@@ -131,7 +132,7 @@ func describeFields(columns []dialect.Column, row []byte, places []int) string {
 }
 
 // describeKey says where a row comes in the order of loading.
-func (r *exportRun) describeKey(at position, row []byte) string {
+func (r *exportRun) describeKey(at extsort.Position, row []byte) string {
 	if r.sorted.order.sorts() {
 		return "(" + describeFields(r.final.Columns, row, r.sorted.order.columns) + ")"
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"logmill/internal/dialect"
+	"logmill/internal/extsort"
 	"logmill/internal/rowfile"
 )
 
@@ -44,7 +45,7 @@ func (r *exportRun) cutChunks(ctx context.Context) error {
 			return err
 		}
 		row, _ := r.rowOf(stored)
-		tied := n > 0 && bytes.Equal(key[:len(key)-positionLen], lastKey[:len(lastKey)-positionLen])
+		tied := n > 0 && bytes.Equal(extsort.Stem(key), extsort.Stem(lastKey))
 		if tied && s.order.unique && r.MaxErrors == 0 {
 			if err := r.checkDistinct(lastKey, lastRow, key, row); err != nil {
 				return err
@@ -72,22 +73,22 @@ func (r *exportRun) checkDistinct(lastKey, lastRow, key, row []byte) error {
 			return nil // only the database can tell
 		}
 	}
-	firstAt := positionIn(lastKey)
-	at := positionIn(key)
+	firstAt := extsort.PositionIn(lastKey)
+	at := extsort.PositionIn(key)
 	first := r.reject(firstAt, "", nil)
 	return r.reject(at, fmt.Sprintf("duplicate key %s, first seen in %s, line %d: remove one, or let the last win with --update-key and --update-mode allowinsert",
 		r.describeKey(at, row), first.File, first.Line), row)
 }
 
 // scan passes the rows of a chunk to visit.
-func (r *exportRun) scan(c chunk, visit func(at position, row, record []byte)) error {
+func (r *exportRun) scan(c chunk, visit func(at extsort.Position, row, record []byte)) error {
 	pairs := r.sorted.runs.Scan(c.from, nil)
 	for range c.rows {
 		key, stored, err := pairs.Next()
 		if err != nil {
 			return fmt.Errorf("read the sorted rows back: %w", err)
 		}
-		at := positionIn(key)
+		at := extsort.PositionIn(key)
 		row, record := r.rowOf(stored)
 		visit(at, row, record)
 	}
@@ -100,7 +101,7 @@ func (r *exportRun) batch(c chunk, buffer []byte) (dialect.Batch, error) {
 		buffer = make([]byte, 0, c.size+c.size/8)
 	}
 	b := dialect.Batch{Rows: rowfile.Rows{Text: buffer[:0]}, Distinct: !c.repeats}
-	err := r.scan(c, func(_ position, row, _ []byte) { b.Append(row) })
+	err := r.scan(c, func(_ extsort.Position, row, _ []byte) { b.Append(row) })
 	return b, err
 }
 

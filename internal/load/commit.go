@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"logmill/internal/dialect"
+	"logmill/internal/extsort"
 )
 
 // commitTogether is the only stretch in which a failure can leave some of the rows. Nothing interrupts it.
@@ -95,7 +96,7 @@ func (w *rangeWriter) describeOpen() string {
 	}
 	var ends [2]string
 	for i, c := range []chunk{w.open[0], w.open[len(w.open)-1]} {
-		_ = w.scan(c, func(at position, row, _ []byte) { // if it cannot be read, the count must do
+		_ = w.scan(c, func(at extsort.Position, row, _ []byte) { // if it cannot be read, the count must do
 			if i == 1 || ends[0] == "" {
 				ends[i] = w.describeKey(at, row)
 			}

@@ -41,7 +41,7 @@ func (c *converter) field(i int) []byte { return c.row[c.fields[i][0]:c.fields[i
 
 func (c *converter) add(record *rowfile.Record) error {
 	c.records++
-	at, fault := positionOf(c.file, record.Line), record.Fault
+	at, fault := extsort.PositionOf(c.file, record.Line), record.Fault
 	if fault == nil {
 		fault = c.convert(record.Fields)
 	}
@@ -59,7 +59,7 @@ func (c *converter) add(record *rowfile.Record) error {
 		}
 		c.nullKeys = c.nullKeys || rowfile.IsNull(c.field(i))
 	}
-	if c.key = at.append(c.key); c.LoadID != "" {
+	if c.key = at.Append(c.key); c.LoadID != "" {
 		c.digest += xxh3.HashSeed(c.row, uint64(at))
 	}
 	if c.MaxErrors > 0 {

@@ -4,18 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"time"
 
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
+	"logmill/internal/value"
 )
 
 const (
 	// sweepRows are deleted at a time, so that no lock is held for long.
 	sweepRows = 5000
 	// recentBatches keep their rows in the ledger, and so do up to as many again.
-	recentBatches   = 100
-	microsPerMinute = int64(time.Minute / time.Microsecond)
+	recentBatches = 100
 )
 
 // tidy deletes the rows that have expired, from each table and from the ledger.
@@ -65,7 +64,7 @@ func (l *shardLoader) sweep(ctx context.Context, t *shardTable) error {
 			if deleted, err = s.Exec(ctx, statement, string(l.job.KeyAt(t.Table, horizon))); err != nil || deleted >= sweepRows {
 				return err
 			}
-			return l.entry(t, sweptRow, int(horizon/microsPerMinute)).advance(ctx, l.shard.DB, s)
+			return l.entry(t, sweptRow, int(horizon/value.MicrosPerMinute)).advance(ctx, l.shard.DB, s)
 		}); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
+	"logmill/internal/extsort"
 	"logmill/internal/rowfile"
 )
 
@@ -72,7 +73,7 @@ type Summary struct {
 
 // Run does the Export. The Summary is true even if there is an error.
 func (e *Export) Run(ctx context.Context) (Summary, error) {
-	r := &exportRun{Export: e, done: map[int]bool{}, enders: map[position]error{}}
+	r := &exportRun{Export: e, done: map[int]bool{}, enders: map[extsort.Position]error{}}
 	defer func() { r.sorted.close() }()
 	err := r.run(ctx)
 	return r.summary, err
@@ -86,7 +87,7 @@ type exportRun struct {
 	// done holds the numbers of the chunks that are committed.
 	done map[int]bool
 	// enders holds the refusals of the rows that are known to end a transaction.
-	enders  map[position]error
+	enders  map[extsort.Position]error
 	summary Summary
 }
 

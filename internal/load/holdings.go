@@ -9,6 +9,7 @@ import (
 	"logmill/internal/dialect"
 	"logmill/internal/jobspec"
 	"logmill/internal/output"
+	"logmill/internal/value"
 )
 
 // layoutMark parts a definition from a layout, in the ledger's column for the former.
@@ -111,7 +112,7 @@ func readLedger(ctx context.Context, db *database.DB, s *dialect.Session, job st
 			h.mark = max(h.mark, last)
 		case turnRow:
 		case sweptRow:
-			h.swept = max(h.swept, int64(last)*microsPerMinute)
+			h.swept = max(h.swept, int64(last)*value.MicrosPerMinute)
 		default:
 			h.note(p)
 		}

@@ -139,12 +139,10 @@ func (l *shardLoader) admit(dir *output.Dir, t *shardTable) error {
 
 // transact runs work in a transaction, as one of the server's writers, until it commits or is found to have.
 func (l *shardLoader) transact(ctx context.Context, work func(*dialect.Session) error) error {
-	select {
-	case l.shard.server.writers <- struct{}{}:
-		defer func() { <-l.shard.server.writers }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := l.shard.server.takeWriter(ctx); err != nil {
+		return err
 	}
+	defer l.shard.server.freeWriter()
 	return l.commit(ctx, work)
 }
 

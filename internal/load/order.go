@@ -126,20 +126,3 @@ func appendCompact(key []byte, n int64) []byte {
 	key = binary.BigEndian.AppendUint64(append(key, byte(first)), uint64(n)<<(64-8*size))
 	return key[:len(key)-8+size]
 }
-
-// A position is a file's number and a line of it. It ends every sort key.
-type position uint64
-
-const (
-	positionLen = 8
-	lineBits    = 40
-)
-
-func positionOf(file int, line int64) position { return position(file)<<lineBits | position(line) }
-
-func (p position) append(key []byte) []byte { return binary.BigEndian.AppendUint64(key, uint64(p)) }
-
-// positionIn returns the position that ends a sort key.
-func positionIn(key []byte) position {
-	return position(binary.BigEndian.Uint64(key[len(key)-positionLen:]))
-}

@@ -35,18 +35,18 @@ type rejectList struct {
 	runs    extsort.Runs
 	count   int64
 	first   *Reject
-	firstAt position
+	firstAt extsort.Position
 }
 
 func newRejectList(e *Export, before int64) *rejectList {
 	return &rejectList{export: e, before: before, sorter: extsort.New(8 << 20)}
 }
 
-func (e *Export) reject(at position, reason string, record []byte) *Reject {
-	return &Reject{File: e.Input.Files[at>>lineBits].Path, Line: int64(at & (1<<lineBits - 1)), Reason: reason, Record: record}
+func (e *Export) reject(at extsort.Position, reason string, record []byte) *Reject {
+	return &Reject{File: e.Input.Files[at.Source()].Path, Line: at.Line(), Reason: reason, Record: record}
 }
 
-func (l *rejectList) add(at position, reason string, record []byte) error {
+func (l *rejectList) add(at extsort.Position, reason string, record []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.count++; l.first == nil || at < l.firstAt {
@@ -55,7 +55,7 @@ func (l *rejectList) add(at position, reason string, record []byte) error {
 	if l.before+l.count > int64(l.export.MaxErrors) {
 		return nil
 	}
-	return l.sorter.Add(at.append(nil), append([]byte(strings.ReplaceAll(reason, "\n", " ")+"\n"), record...))
+	return l.sorter.Add(at.Append(nil), append([]byte(strings.ReplaceAll(reason, "\n", " ")+"\n"), record...))
 }
 
 // overflow returns an error once there are more rejects than are allowed.
@@ -97,7 +97,7 @@ func (r *exportRun) keepRejects(refused *rejectList) error {
 			} else if err != nil {
 				return err
 			}
-			at := positionIn(key)
+			at := extsort.PositionIn(key)
 			reason, record, _ := bytes.Cut(text, []byte("\n"))
 			if err := visit(r.reject(at, string(reason), record)); err != nil {
 				return err

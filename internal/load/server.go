@@ -18,6 +18,17 @@ type server struct {
 	down error // the silence that spares later work the wait, until the server answers again
 }
 
+func (s *server) takeWriter(ctx context.Context) error {
+	select {
+	case s.writers <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *server) freeWriter() { <-s.writers }
+
 // Each works on the chosen shards, a few of each server at a time, and returns the error of each.
 // One that fails or hangs holds up no other server's.
 func (s *Shards) Each(ctx context.Context, work func(i int, shard *Shard) error) []error {

@@ -4,7 +4,6 @@ package load
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"logmill/internal/database"
 	"logmill/internal/dialect"
@@ -58,7 +57,7 @@ func Open(job *jobspec.Job, files *storage.FS, access Access) (*Shards, error) {
 	address := dialect.Address{Username: job.Shards.Username, Dir: job.Dir(), ReadOnly: access != ReadWrite}
 	if job.Shards.PasswordFile != "" && access != Offline {
 		var err error
-		if address.Password, err = ReadPassword(files, job.Shards.PasswordFile); err != nil {
+		if address.Password, err = files.ReadPassword(job.Shards.PasswordFile); err != nil {
 			return nil, err
 		}
 	}
@@ -80,15 +79,6 @@ func Open(job *jobspec.Job, files *storage.FS, access Access) (*Shards, error) {
 	}
 	s.Chosen = s.all
 	return s, nil
-}
-
-// ReadPassword returns the content of a password file, without the line end that editors add.
-func ReadPassword(files *storage.FS, name string) (string, error) {
-	data, err := files.ReadFile(name)
-	if err != nil {
-		return "", fmt.Errorf("read the password file: %w", err)
-	}
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(data), "\uFEFF"), "\n"), "\r"), nil
 }
 
 // Choose narrows the work to some shards.

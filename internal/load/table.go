@@ -49,13 +49,11 @@ func (l *shardLoader) loadTable(ctx context.Context, dir *output.Dir, t *shardTa
 		e := entry{unit: unit{l.job.Name, dir.ID, t.Name, t.shard}, chunk: done.Loaded, chunks: chunks, rows: rows.Count, definition: definition}
 		done.Loaded, done.Chunks, done.Rows = done.Loaded+1, chunks, done.Rows+int64(rows.Count)
 		// The writer is taken here, so that no more chunks are in memory than there are writers.
-		select {
-		case l.shard.server.writers <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := l.shard.server.takeWriter(ctx); err != nil {
+			return err
 		}
 		group.Go(func() error {
-			defer func() { <-l.shard.server.writers }()
+			defer l.shard.server.freeWriter()
 			if err := ctx.Err(); err != nil {
 				return err
 			}

@@ -20,9 +20,6 @@ const (
 	sortMemory = 64 << 20
 	// maxBucketBits keeps a directory within 16 MiB.
 	maxBucketBits = 21
-	// A place is a source's number and a row of it. It ends every sort key.
-	placeLen = 8
-	rowBits  = 40
 )
 
 // A Builder sorts rows into a snapshot, in bounded memory. The caller must Close it.
@@ -65,8 +62,8 @@ func (b *Builder) fail(row int64, err error) {
 }
 
 func (b *Builder) describe(sortKey []byte) string {
-	place := binary.BigEndian.Uint64(sortKey[len(sortKey)-placeLen:])
-	return fmt.Sprintf("%s, row %d", b.sources[place>>rowBits], place&(1<<rowBits-1))
+	place := extsort.PositionIn(sortKey)
+	return fmt.Sprintf("%s, row %d", b.sources[place.Source()], place.Line())
 }
 
 func (b *Builder) appendStoredKey(dst []byte, r *value.Record) ([]byte, bool) {
@@ -102,7 +99,7 @@ func (b *Builder) add(r *value.Record, row int64) {
 			b.row = b.row.AppendNumber(r.Number[slot])
 		}
 	}
-	b.key, b.count = binary.BigEndian.AppendUint64(b.key, uint64(len(b.sources)-1)<<rowBits|uint64(row)), b.count+1
+	b.key, b.count = extsort.PositionOf(len(b.sources)-1, row).Append(b.key), b.count+1
 	if err := b.sorter.Add(b.key, b.row); err != nil {
 		b.err = cmp.Or(b.err, err)
 	}
@@ -116,7 +113,7 @@ func (b *Builder) each(visit func(sortKey, row []byte) error) error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		repeats := err == nil && key != nil && bytes.Equal(key[:len(key)-placeLen], nextKey[:len(nextKey)-placeLen])
+		repeats := err == nil && key != nil && bytes.Equal(extsort.Stem(key), extsort.Stem(nextKey))
 		switch {
 		case repeats && b.spec.Duplicates == Refuse && !bytes.Equal(row, nextRow):
 			return fmt.Errorf("%s has the key of %s, and other values: remove one, or say `duplicates: first` or `last`", b.describe(nextKey), b.describe(key))
@@ -148,7 +145,7 @@ func (b *Builder) Write(to io.Writer) error {
 		for bucket := binary.BigEndian.Uint64(sortKey) >> (64 - bucketBits); uint64(len(w.offsets)) <= bucket; {
 			w.startBucket()
 		}
-		w.add(sortKey[8:len(sortKey)-placeLen], row)
+		w.add(extsort.Stem(sortKey)[8:], row)
 		return nil
 	})
 	for len(w.offsets) < 1<<bucketBits {

@@ -161,7 +161,7 @@ func (f *textFile) isHeader(fields [][]byte) (bool, error) {
 		names, inOrder = append(names, name), inOrder && strings.EqualFold(f.columns[i].Name, name)
 	}
 	if !inOrder {
-		return false, fmt.Errorf("its header names the columns in another order: add --columns %s", strings.Join(names, ","))
+		return false, fmt.Errorf("its header names other columns, or in another order: add --columns %s", strings.Join(names, ","))
 	}
 	return true, nil
 }

@@ -26,7 +26,7 @@ func (t *Taker) addQuery(ctx context.Context, b *lookup.Builder, spec *lookup.Sp
 	address := dialect.Address{URL: spec.Connect, Username: spec.Username, Dir: t.Job.Dir(), ReadOnly: true}
 	if spec.PasswordFile != "" {
 		var err error
-		if address.Password, err = load.ReadPassword(t.Files, spec.PasswordFile); err != nil {
+		if address.Password, err = t.Files.ReadPassword(spec.PasswordFile); err != nil {
 			return err
 		}
 	}

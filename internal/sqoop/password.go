@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"logmill/internal/keystore"
-	"logmill/internal/load"
 	"logmill/internal/storage"
 )
 
@@ -25,7 +24,7 @@ func (a *Args) password(ctx context.Context, files *storage.FS) (string, error) 
 		if err != nil {
 			return "", err
 		}
-		text, err := load.ReadPassword(files, name)
+		text, err := files.ReadPassword(name)
 		if err == nil && strings.HasSuffix(a.Properties[passwordLoader], ".CredentialProviderPasswordLoader") {
 			return lookUpAlias(files, text)
 		}

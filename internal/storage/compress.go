@@ -68,7 +68,7 @@ type Content struct {
 	decoder io.Closer
 	base    int64
 	size    int64
-	source  recorder
+	source  Recorder
 }
 
 // OpenContent opens the first size bytes of a file, decompressed.
@@ -95,7 +95,7 @@ func (c *Content) start(name string) error {
 			return err
 		}
 	}
-	c.source = recorder{Reader: io.LimitReader(c.file, c.size)}
+	c.source = Recorder{Reader: io.LimitReader(c.file, c.size)}
 	head := make([]byte, 10)
 	n, _ := io.ReadFull(&c.source, head)
 	c.Reader = io.MultiReader(bytes.NewReader(head[:n]), &c.source)
@@ -105,7 +105,7 @@ func (c *Content) start(name string) error {
 			return c.decompress(codec)
 		}
 	}
-	return c.source.err
+	return c.source.Err
 }
 
 func (c *Content) decompress(codec codec) error {
@@ -156,16 +156,17 @@ func (c *Content) Close() error {
 	return c.file.Close()
 }
 
-// A recorder remembers a failure to read, which a decompressor would pass off as damage.
-type recorder struct {
+// A Recorder counts what is read, and remembers a failure to read, which a decoder would pass off as damage.
+type Recorder struct {
 	io.Reader
-	err error
+	Count int64
+	Err   error
 }
 
-func (r *recorder) Read(p []byte) (int, error) {
+func (r *Recorder) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.err = err
+	if r.Count += int64(n); err != nil && !errors.Is(err, io.EOF) {
+		r.Err = err
 	}
 	return n, err
 }
@@ -173,7 +174,7 @@ func (r *recorder) Read(p []byte) (int, error) {
 type decompressor struct {
 	io.Reader
 	format string
-	source *recorder
+	source *Recorder
 }
 
 func (d *decompressor) Read(p []byte) (int, error) {
@@ -185,8 +186,8 @@ func (d *decompressor) Read(p []byte) (int, error) {
 }
 
 func (d *decompressor) blame(err error) error {
-	if d.source.err != nil {
-		return d.source.err
+	if d.source.Err != nil {
+		return d.source.Err
 	}
 	return &DamagedError{d.format, err}
 }

@@ -135,10 +135,11 @@ func (f *finder) addFound(name string) error {
 	if err == nil {
 		err = f.add(name, realPath(name), info)
 	}
-	return ignoreGone(err)
+	return IgnoreMissing(err)
 }
 
-func ignoreGone(err error) error {
+// IgnoreMissing drops an error that only says that a file does not exist.
+func IgnoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -166,7 +167,7 @@ func (f *finder) add(name, resolved string, info fs.FileInfo) error {
 		case entry.IsDir() && f.Flat:
 			err = &NestedError{name + entry.Name()}
 		default:
-			err = ignoreGone(f.add(name+entry.Name(), resolved+entry.Name(), entry))
+			err = IgnoreMissing(f.add(name+entry.Name(), resolved+entry.Name(), entry))
 		}
 	}
 	return err

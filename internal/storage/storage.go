@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -134,6 +135,15 @@ func (f *FS) ReadFile(name string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(r)
 	return data, cmp.Or(err, r.Close())
+}
+
+// ReadPassword returns the content of a password file, without the line end that editors add.
+func (f *FS) ReadPassword(name string) (string, error) {
+	data, err := f.ReadFile(name)
+	if err != nil {
+		return "", fmt.Errorf("read the password file: %w", err)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(data), "\uFEFF"), "\n"), "\r"), nil
 }
 
 // WriteFile creates a small file.

@@ -18,6 +18,9 @@ const (
 // SecondsPerDay is the length of a UTC day.
 const SecondsPerDay = 24 * 60 * 60
 
+// MicrosPerMinute is the length of a minute, as a Timestamp counts.
+const MicrosPerMinute = int64(time.Minute / time.Microsecond)
+
 // Pow10 returns 10 to the n, for n up to 18.
 func Pow10(n int) int64 { return powers[n] }
 

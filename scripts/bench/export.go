@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -38,6 +39,12 @@ func writeRows(name string, from, to int, seed uint64) error {
 	return errors.Join(w.Flush(), file.Sync(), file.Close())
 }
 
+func upload(file string) (onHDFS string, err error) {
+	onHDFS = storage.Join(os.Getenv("LOGMILL_TEST_HDFS"), "bench-rows")
+	_, err = shell(`hadoop fs -put -f "$1" "$2"`, file, onHDFS)
+	return onHDFS, err
+}
+
 func benchInsert(t *target) error {
 	rows := filepath.Join(t.dir, "rows")
 	ours, bulk := &contender{name: "exporter", command: t.exporter(rows)}, t.bulkLoad(rows)
@@ -48,8 +55,8 @@ func benchInsert(t *target) error {
 		t.compare(ours, bulk, 1.5)
 		return nil
 	}
-	onHDFS := storage.Join(os.Getenv("LOGMILL_TEST_HDFS"), "bench-rows")
-	if _, err := shell(`hadoop fs -put -f "$1" "$2"`, rows, onHDFS); err != nil {
+	onHDFS, err := upload(rows)
+	if err != nil {
 		return err
 	}
 	fromHDFS := t.fromHDFS(onHDFS)
@@ -74,15 +81,18 @@ var (
 
 func benchUpsert(t *target) error {
 	rows, half := filepath.Join(t.dir, "rows"), filepath.Join(t.dir, "half")
-	if err := writeRows(half, exportRows/4, exportRows*3/4, 2); err != nil {
+	onHDFS, err := upload(rows)
+	if err := cmp.Or(err, writeRows(half, exportRows/4, exportRows*3/4, 2)); err != nil {
 		return err
 	}
-	ours := &contender{name: "exporter", command: t.exporter(rows, upsert...)}
+	ours, fromHDFS := &contender{name: "exporter", command: t.exporter(rows, upsert...)}, t.fromHDFS(onHDFS, upsert...)
+	yarn := &contender{name: "Sqoop on YARN, -m 1", once: true, command: t.yarnSqoop(onHDFS, upsertAlone...)}
 	local := &contender{name: "Sqoop in local mode, -m 1", once: true, command: t.localSqoop(rows, upsertAlone...)}
-	if err := t.race("Upsert 2,000,000 rows, half of them there", half, 3, ours, local); err != nil {
+	if err := t.race("Upsert 2,000,000 rows, half of them there", half, 3, ours, local, fromHDFS, yarn); err != nil {
 		return err
 	}
 	t.compare(ours, local, 3)
+	t.compare(fromHDFS, yarn, 4)
 	return nil
 }
 

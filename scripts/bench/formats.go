@@ -14,9 +14,9 @@ import (
 func benchFormat(name, option string) func(*target) error {
 	return func(t *target) error {
 		rows, half, local := filepath.Join(t.dir, "rows"), filepath.Join(t.dir, "half"), filepath.Join(t.dir, name)
-		onHDFS := storage.Join(os.Getenv("LOGMILL_TEST_HDFS"), "bench-"+name)
+		onHDFS := storage.Join(os.Getenv("LOGMILL_TEST_HDFS"), "bench", name)
 		importing := t.yarnSqoop(onHDFS, option, "-m", "2", "--split-by", "hits")
-		importing[1], importing[slices.Index(importing, "--export-dir")] = "import", "--target-dir"
+		importing[slices.Index(importing, "export")], importing[slices.Index(importing, "--export-dir")] = "import", "--target-dir"
 		if err := cmp.Or(writeRows(half, exportRows/4, exportRows*3/4, 2), t.reset(rows), (&contender{command: importing}).runOnce()); err != nil {
 			return err
 		}

@@ -50,13 +50,16 @@ func (s *shards) inParallel(name, suffix string) *contender {
 	return &contender{name: name, command: append([]string{"sh", "-c", fmt.Sprintf(script, suffix), s.out}, s.client()...)}
 }
 
-// writeSQL prepares what the peers send: each shard's rows in key order, as one file to load and as multi-row upserts.
+// writeSQL prepares what the peers send: each shard's files joined into one to load, and its rows in key order, to load and to upsert.
 func (s *shards) writeSQL() error {
 	for shard := range 4 {
 		name := fmt.Sprint(s.out, "/", shard)
-		rows, err := shell(`LC_ALL=C sort "$1"/page_hourly/shard="$2"/* | tee "$3.tsv"`, s.out, fmt.Sprint(shard), name)
+		rows, err := shell(`cat "$1"/page_hourly/shard="$2"/* | tee "$3.joined.tsv" | LC_ALL=C sort | tee "$3.sorted.tsv"`, s.out, fmt.Sprint(shard), name)
 		file, failed := os.Create(name + ".upsert")
-		if err := cmp.Or(err, failed, os.WriteFile(name+".load", fmt.Appendf(nil, "LOAD DATA LOCAL INFILE '%s.tsv' INTO TABLE page_hourly", name), 0o666)); err != nil {
+		load := func(name string) error {
+			return os.WriteFile(name, fmt.Appendf(nil, "LOAD DATA LOCAL INFILE '%s.tsv' INTO TABLE page_hourly", name), 0o666)
+		}
+		if err := cmp.Or(err, failed, load(name+".joined"), load(name+".sorted")); err != nil {
 			return err
 		}
 		w, values := bufio.NewWriter(file), strings.NewReplacer("\t", "','", "\n", "'),('")
@@ -73,14 +76,20 @@ func (s *shards) writeSQL() error {
 	return nil
 }
 
-// race starts each run from empty tables, or from ones that hold every key.
-func (s *shards) race(title string, filled bool, peer *contender) error {
+// raceEmpty also times the server's own work, which bounds every loader: that of rows that are sorted already.
+func (s *shards) raceEmpty(title string) error {
+	return s.race(title, false, s.inParallel("one LOAD DATA for each shard, in parallel", "joined"), s.inParallel("the same, sorted beforehand", "sorted"))
+}
+
+// race starts each run from empty tables, or from ones that hold every key. The target is for the first peer.
+func (s *shards) race(title string, filled bool, peers ...*contender) error {
 	ours, result := &contender{name: "exporter --job", command: []string{"bin/exporter", "--job", s.job, "--export-dir", s.out}}, ""
-	for _, c := range []*contender{ours, peer} {
+	all := append([]*contender{ours}, peers...)
+	for _, c := range all {
 		c.before = func() error {
 			err := s.each("DROP DATABASE IF EXISTS bench#; CREATE DATABASE bench#; USE bench#;\n" + s.schema)
 			if err == nil && filled {
-				err = s.inParallel("", "load").runOnce()
+				err = s.inParallel("", "sorted").runOnce()
 			}
 			return cmp.Or(err, s.each("FLUSH TABLES bench#.page_hourly FOR EXPORT; UNLOCK TABLES"))
 		}
@@ -95,19 +104,17 @@ func (s *shards) race(title string, filled bool, peer *contender) error {
 			return agree(&result, got)
 		}
 	}
-	if err := race(title+", "+s.kind, 3, ours, peer); err != nil {
+	if err := race(title+", "+s.kind, 5, all...); err != nil {
 		return err
 	}
-	s.compare(ours, peer, 1.5)
+	s.compare(ours, peers[0], 1.5)
 	return nil
 }
 
 func benchShards(t *target) error {
 	return t.onShards(manyGroups, func(s *shards) error {
 		return inTurn(s.writeSQL,
-			func() error {
-				return s.race("A job's load into four empty shards", false, s.inParallel("one LOAD DATA for each shard, in parallel", "load"))
-			},
+			func() error { return s.raceEmpty("A job's load into four empty shards") },
 			func() error {
 				return s.race("A job's load into four filled shards", true, s.inParallel("sorted multi-row upserts, in parallel", "upsert"))
 			})
@@ -119,9 +126,7 @@ func benchSkew(t *target) error {
 	config.Skewed, config.Paths = true, 50_000
 	return t.onShards(config, func(s *shards) error {
 		return inTurn(s.writeSQL,
-			func() error {
-				return s.race("One site has nine tenths of the lines", false, s.inParallel("one LOAD DATA for each shard, in parallel", "load"))
-			},
+			func() error { return s.raceEmpty("One site has nine tenths of the lines") },
 			func() error {
 				share, err := busiestReducer(s.out)
 				s.judge(share < 0.55, fmt.Sprintf("the busier of two reducers wrote %.1f%% of the output", 100*share))

@@ -98,7 +98,7 @@ func (t *target) localSqoop(file string, more ...string) []string {
 func (t *target) yarnSqoop(path string, more ...string) []string {
 	classes := filepath.Join(t.dir, "classes")
 	// Its Parquet needs its own Avro.
-	return append([]string{"sqoop", "export", "-D", "mapreduce.job.user.classpath.first=true", "--bindir", classes, "--outdir", classes}, t.options(path, more...)...)
+	return append([]string{"env", "HADOOP_CLASSPATH=" + classes, "sqoop", "export", "-D", "mapreduce.job.user.classpath.first=true", "--bindir", classes, "--outdir", classes}, t.options(path, more...)...)
 }
 
 func (t *target) fromHDFS(path string, more ...string) *contender {

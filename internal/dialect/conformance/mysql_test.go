@@ -3,6 +3,9 @@ package conformance
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -91,5 +94,26 @@ func TestLoadDataFillsColumnsOfAnyCharacterSet(t *testing.T) {
 			b.export(records(1000, strings.ReplaceAll(`%d,@,@,"@"`, "@", text)))
 			b.Expect("SELECT DISTINCT a, b, JSON_UNQUOTE(c) FROM t", text+"|"+text+"|"+text)
 		}
+	})
+}
+
+func TestAClientsCertificate(t *testing.T) {
+	eachBench(t, mysqlKinds, func(b *bench) {
+		b.create("k INT")
+		store := filepath.Join(b.dir, "client.p12")
+		openssl := exec.Command("openssl", "pkcs12", "-export", "-in", "server.pem", "-inkey", "server.key", "-out", store, "-passout", "env:STORE")
+		openssl.Dir, openssl.Env = testenv.Service(b.T, "LOGMILL_TEST_TLS"), append(os.Environ(), "STORE=changeit")
+		if said, err := openssl.CombinedOutput(); err != nil {
+			b.Fatal(err, string(said))
+		}
+		url := b.userWith("ALL")
+		b.Exec("ALTER USER " + b.Rows("SELECT DATABASE()")[0] + " REQUIRE X509")
+		withStore := url + "&clientCertificateKeyStoreUrl=file:" + store + "&clientCertificateKeyStorePassword="
+		for url, want := range map[string]string{url: "Access denied", withStore + "wrong": "check its password", withStore + "changeit": "<nil>"} {
+			if _, err := b.exportWith(b.Context(), url, "1\n"); !strings.Contains(fmt.Sprint(err), want) {
+				b.Errorf("%s gives %v, want %s", url, err, want)
+			}
+		}
+		b.Expect("SELECT k FROM t", "1")
 	})
 }

@@ -20,7 +20,8 @@ const (
 		FROM information_schema.tables t ` + ofTable
 	columnQuery = `SELECT column_name, data_type, column_type, is_nullable = 'YES', column_default IS NOT NULL, extra, ` + sizes + `
 		FROM information_schema.columns ` + ofTable + ` ORDER BY ordinal_position`
-	indexQuery = `SELECT index_name, non_unique = 0, seq_in_index, COALESCE(column_name, ''), sub_part IS NOT NULL
+	indexQuery = `SELECT index_name, non_unique = 0, index_name = 'PRIMARY', FALSE, seq_in_index, COALESCE(column_name, ''),
+		IF(sub_part IS NULL, '', CONCAT('holds only the start of ', column_name))
 		FROM information_schema.statistics ` + ofTable + ` ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index`
 	selfQuery      = `SELECT COUNT(*) FROM information_schema.key_column_usage ` + ofTable + ` AND referenced_table_name = table_name`
 	parameterQuery = `SELECT parameter_name, data_type, dtd_identifier, TRUE, FALSE, parameter_mode, ` + sizes + `
@@ -50,7 +51,7 @@ func (Dialect) Describe(ctx context.Context, s *dialect.Session, schema, name st
 	if err := s.Each(ctx, func(rows *sql.Rows) error { return scanColumn(rows, t, mariaDB) }, columnQuery, schema, name); err != nil {
 		return nil, err
 	}
-	if err := s.Each(ctx, func(rows *sql.Rows) error { return scanIndex(rows, t) }, indexQuery, schema, name); err != nil {
+	if err := s.Each(ctx, t.ScanIndex, indexQuery, schema, name); err != nil {
 		return nil, err
 	}
 	references, err := s.Count(ctx, selfQuery, schema, name)
@@ -69,19 +70,6 @@ func (Dialect) DescribeProcedure(ctx context.Context, s *dialect.Session, schema
 		err = dialect.ErrNoTable
 	}
 	return t, err
-}
-
-func scanIndex(rows *sql.Rows, t *dialect.Table) error {
-	var index dialect.Index
-	var unique, prefix bool
-	var place int
-	var column string
-	err := rows.Scan(&index.Name, &unique, &place, &column, &prefix)
-	if index.Primary = index.Name == "PRIMARY"; prefix {
-		index.Inexact = "holds only the start of " + column
-	}
-	t.NoteIndex(index, unique, place, column)
-	return err
 }
 
 func scanColumn(rows *sql.Rows, t *dialect.Table, mariaDB bool) error {

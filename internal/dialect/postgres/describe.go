@@ -25,7 +25,7 @@ const (
 			a.attidentity <> '' OR COALESCE(pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%', false), ` + ofType + `
 		FROM pg_attribute a ` + joinType + ` LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 		WHERE a.attrelid = $1::oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`
-	indexQuery = `SELECT c.relname, i.indisunique, i.indisprimary, k.place, COALESCE(a.attname, ''),
+	indexQuery = `SELECT c.relname, i.indisunique, i.indisprimary, false, k.place, COALESCE(a.attname, ''),
 			CASE WHEN i.indpred IS NOT NULL THEN 'leaves some rows out' WHEN NOT i.indimmediate THEN 'is deferrable'
 				WHEN NOT i.indisvalid THEN 'is not valid' WHEN i.indexprs IS NOT NULL THEN 'is on an expression' ELSE '' END
 		FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
@@ -54,15 +54,7 @@ func (d Dialect) Describe(ctx context.Context, s *dialect.Session, schema, name 
 	if err != nil {
 		return nil, err
 	}
-	return t, s.Each(ctx, func(rows *sql.Rows) error {
-		var index dialect.Index
-		var unique bool
-		var place int
-		var column string
-		err := rows.Scan(&index.Name, &unique, &index.Primary, &place, &column, &index.Inexact)
-		t.NoteIndex(index, unique, place, column)
-		return err
-	}, indexQuery, id)
+	return t, s.Each(ctx, t.ScanIndex, indexQuery, id)
 }
 
 // DescribeProcedure implements dialect.Dialect. It finds functions too.

@@ -53,16 +53,7 @@ func (d Dialect) Describe(ctx context.Context, s *dialect.Session, schema, name 
 	if err != nil {
 		return nil, err
 	}
-	return t, s.Each(ctx, func(rows *sql.Rows) error {
-		var index dialect.Index
-		var unique bool
-		var place int
-		var column string
-		err := rows.Scan(&index.Name, &unique, &index.Primary, &index.Constraint, &place, &column, &index.Inexact)
-		index.Constraint = index.Constraint || index.Primary
-		t.NoteIndex(index, unique, place, column)
-		return err
-	}, indexQuery, dialect.Qualified(d, t))
+	return t, s.Each(ctx, t.ScanIndex, indexQuery, dialect.Qualified(d, t))
 }
 
 // DescribeProcedure implements dialect.Dialect.
