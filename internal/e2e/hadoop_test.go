@@ -117,7 +117,8 @@ func TestATasksOwnErrorIsShown(t *testing.T) {
 	p, _ := newCluster(t)
 	p.write("job.yaml", p.exampleJob(fourFiles))
 	p.write("logs/a.log", strings.Repeat(`v:80 h - - [03/Mar/2025:10:00:01 +0000] "GET / HTTP/1.1" 200 9223372036854775807 "-" "-"`+"\n", 2))
-	said := p.exits(1, "logmill", "aggregate", "job.yaml", "--output", "out", "--engine", "hadoop", "-D", "mapreduce.map.maxattempts=1")
+	// After a failure, the client asks for a history server, which this cluster lacks.
+	said := p.exits(1, "logmill", "aggregate", "job.yaml", "--output", "out", "--engine", "hadoop", "-D", "ipc.client.connect.max.retries=0")
 	p.contains(said.stderr, "_m_000000_0: page_hourly.bytes: the sum does not fit")
 }
 

@@ -97,8 +97,9 @@ func (t *target) localSqoop(file string, more ...string) []string {
 
 func (t *target) yarnSqoop(path string, more ...string) []string {
 	classes := filepath.Join(t.dir, "classes")
-	// Its Parquet needs its own Avro.
-	return append([]string{"env", "HADOOP_CLASSPATH=" + classes, "sqoop", "export", "-D", "mapreduce.job.user.classpath.first=true", "--bindir", classes, "--outdir", classes}, t.options(path, more...)...)
+	// Its Parquet needs its own Avro, and --direct needs mysqlimport.
+	return append([]string{"env", "HADOOP_CLASSPATH=" + classes, "sqoop", "export", "-D", "mapreduce.job.user.classpath.first=true",
+		"-D", "mapreduce.map.env=PATH=" + os.Getenv("PATH"), "--bindir", classes, "--outdir", classes}, t.options(path, more...)...)
 }
 
 func (t *target) fromHDFS(path string, more ...string) *contender {
