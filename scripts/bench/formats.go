@@ -28,8 +28,10 @@ func benchFormat(name, option string) func(*target) error {
 			ours, theirs  []string
 		}{{title: "Insert"}, {"Upsert", half, upsert, upsertAlone}} {
 			ours, fromHDFS := &contender{name: "exporter", command: t.exporter(local, mode.ours...)}, t.fromHDFS(onHDFS, mode.ours...)
-			here := &contender{name: "Sqoop in local mode", command: t.localSqoop(local, mode.theirs...)}
-			yarn := &contender{name: "Sqoop on YARN", command: t.yarnSqoop(onHDFS, mode.theirs...)}
+			// Its Parquet reader would take a class with the table's name for the records' own.
+			theirs := append([]string{"--class-name", "Exported"}, mode.theirs...)
+			here := &contender{name: "Sqoop in local mode", command: t.localSqoop(local, theirs...)}
+			yarn := &contender{name: "Sqoop on YARN", command: t.yarnSqoop(onHDFS, theirs...)}
 			if err := t.race(fmt.Sprintf("%s 2,000,000 rows from %s", mode.title, name), mode.before, 1, ours, fromHDFS, here, yarn); err != nil {
 				return err
 			}

@@ -70,20 +70,33 @@ func TestAnUpsertByReplaceCannotBeToldFromAnUpdate(t *testing.T) {
 				b.export(records(1000, "%d,old"))
 				b.Exec(names.Replace(cmp.Or(c.setUp, "DO 0")))
 				options, before := append(upsert, "--columns", "k,v"), loads(b.DB)
-				if _, err := b.exportWith(b.Context(), b.userWith(c.privileges), records(1500, "%d,new"), options...); err != nil {
+				if _, err := b.exportWith(b.Context(), b.userWith(c.privileges), records(12_000, "%d,new"), options...); err != nil {
 					b.Fatal(err)
 				}
 				if used := loads(b.DB) != before; used != c.loads {
 					b.Errorf("LOAD DATA was used: %t", used)
 				}
-				b.Expect("SELECT v, count(*) FROM t GROUP BY v", "new|1500")
+				b.Expect("SELECT v, count(*) FROM t GROUP BY v", "new|12000")
 				if c.kept != "" {
 					b.Expect("SELECT count(*) FROM "+names.Replace(c.kept), "1000")
 				}
-				b.refuse(records(999, "%d,newer")+"1000,bad\n", options, "line 1000")
+				b.refuse(records(11_999, "%d,newer")+"12000,bad\n", options, "line 12000")
 			})
 		})
 	}
+}
+
+func TestTheLastOfEqualKeysWinsAReplace(t *testing.T) {
+	eachBench(t, mysqlKinds, func(b *bench) {
+		b.SetGlobal("local_infile = 1")
+		b.create("k " + b.caseless() + " PRIMARY KEY, v INT")
+		before := loads(b.DB)
+		b.export(records(9000, "key%d,1")+records(6000, "KEY%d,2"), upsert...)
+		b.Expect("SELECT v, count(*), min(left(k, 3)) FROM t GROUP BY v ORDER BY v", "1|3000|key", "2|6000|KEY")
+		if loads(b.DB) == before {
+			b.Error("LOAD DATA was not used")
+		}
+	})
 }
 
 func TestLoadDataFillsColumnsOfAnyCharacterSet(t *testing.T) {

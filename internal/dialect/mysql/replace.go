@@ -11,13 +11,16 @@ import (
 	"logmill/internal/rowfile"
 )
 
+// replaceRows save more time by REPLACE than it takes to ask the catalogue.
+const replaceRows = 10_000
+
 // overwrite upserts by LOAD DATA REPLACE, which takes a third less time than a statement, if that has the same effect.
 // It reports false if it has written nothing.
 //
 // The server updates a row in place where nothing could tell, and else deletes it and inserts another. The catalogue
 // rules out all causes of that but a foreign key from another database, which it may hide. So the deletes are counted too.
 func (w *writer) overwrite(ctx context.Context, table string, rows rowfile.Rows) (done bool, err error) {
-	if w.replaces != nil && !*w.replaces || !w.givesWholeRows() {
+	if rows.Count < replaceRows || w.replaces != nil && !*w.replaces || !w.givesWholeRows() {
 		return false, nil
 	}
 	if bulk, err := w.takesBulk(ctx, rows); !bulk || err != nil {
