@@ -49,11 +49,12 @@ func (l Local) run(ctx context.Context, work Work) ([]task.Report, output.Manife
 	mappers := max(1, min(l.Workers, len(pieces), l.Memory/minWorkerMemory))
 	configs, sorters := make([]task.MapConfig, mappers), make([]*extsort.Sorter, mappers)
 	for i := range mappers {
-		sorters[i] = extsort.New(l.Memory / mappers / 2)
-		defer sorters[i].Close()
+		sorter := extsort.New(l.Memory / mappers / 2)
+		defer sorter.Close()
+		sorters[i] = sorter
 		configs[i] = task.MapConfig{
 			Mapper: i, Tree: tree, Lookups: lookups, Reducers: r.Reducers, Memory: l.Memory / mappers / 2, Digest: work.ID == "", Windows: work.Windows,
-			Emit: sorters[i].Add, Progress: l.Progress,
+			Emit: sorter.Add, Progress: l.Progress,
 		}
 	}
 	reports, parts, err := task.MapPieces(ctx, work.Job, configs, work.Files, pieces)

@@ -69,7 +69,7 @@ func TestAnUpsertByReplaceCannotBeToldFromAnUpdate(t *testing.T) {
 				b.Exec("CREATE TABLE t (k INT PRIMARY KEY, v VARCHAR(9) CHECK (v <> 'bad'));\nCREATE TABLE seen (k INT)")
 				b.export(records(1000, "%d,old"))
 				b.Exec(names.Replace(cmp.Or(c.setUp, "DO 0")))
-				options, before := append(upsert, "--columns", "k,v"), loads(b.DB)
+				options, before := append([]string{"--columns", "k,v"}, upsert...), loads(b.DB)
 				if _, err := b.exportWith(b.Context(), b.userWith(c.privileges), records(12_000, "%d,new"), options...); err != nil {
 					b.Fatal(err)
 				}
