@@ -158,14 +158,14 @@ func oozieProperties() ([]string, error) {
 
 // listRanges returns a line for each mapper, dealing them equal runs of the input.
 func (r *hadoopRun) listRanges(ranges []input.Range, mappers int64) ([]byte, error) {
-	pieces := input.Split(r.Files, ranges, weigh(ranges)/mappers/16)
-	weight := weigh(pieces)
+	pieces := input.Split(r.Files, ranges, weigh(ranges...)/mappers/16)
+	weight := weigh(pieces...)
 	var list []byte
 	var dealt int64
 	joined := 0 // the first of the pieces that are read as one
 	for i, piece := range pieces {
 		before := dealt
-		dealt += piece.Bytes() + fileCost
+		dealt += weigh(piece)
 		full := dealt*mappers/weight > before*mappers/weight
 		if i+1 < len(pieces) && pieces[i+1].Cut && !full {
 			continue

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 
 	"logmill/internal/input"
 	"logmill/internal/streaming"
@@ -26,10 +27,23 @@ const quickStart = "-XX:TieredStopAtLevel=1"
 // A jobSize is what a job asks of the cluster.
 type jobSize struct{ mappers, cores, reducers int }
 
-func weigh(ranges []input.Range) int64 { return input.TotalBytes(ranges) + int64(len(ranges))*fileCost }
+// packed matches the files that hold about packing times their size in lines.
+var packed = regexp.MustCompile(`\.(gz|bz2|zst|lz4|snappy|deflate|avro|parquet)$`)
+
+const packing = 10
+
+// weigh estimates the work of reading ranges, as bytes of plain text.
+func weigh(ranges ...input.Range) (weight int64) {
+	for _, r := range ranges {
+		if weight += fileCost + r.Bytes(); packed.MatchString(r.Path) {
+			weight += (packing - 1) * r.Bytes()
+		}
+	}
+	return weight
+}
 
 func (h Hadoop) size(ranges []input.Range) jobSize {
-	weight := weigh(ranges)
+	weight := weigh(ranges...)
 	s := jobSize{mappers: h.Mappers, cores: 1, reducers: cmp.Or(h.Reducers, int(input.TotalBytes(ranges)/bytesPerReducer)+1)}
 	if s.mappers == 0 {
 		if s.mappers = 1; weight >= bytesInOneContainer {
