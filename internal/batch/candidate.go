@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"errors"
 	"io"
 
@@ -30,6 +31,7 @@ func (c *candidate) probe(files *storage.FS) {
 	defer content.Close()
 	c.compressed, c.seekable = content.Compressed, content.Seekable()
 	c.head, c.err = input.ReadUpTo(content, make([]byte, headLen))
+	c.head = bytes.Clone(c.head) // or many tiny files would each keep the whole buffer
 	if c.err == nil && !c.compressed && int64(len(c.head)) < min(c.Size, headLen) || replaced(files, c.File) {
 		c.err = input.ErrChanged
 	}
