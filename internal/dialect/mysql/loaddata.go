@@ -59,7 +59,8 @@ func (w *writer) loadData(ctx context.Context, onDuplicate, table string, rows r
 		}
 		return &warning
 	}, "SHOW WARNINGS LIMIT 2")
-	if err == nil && stored < int64(rows.Count) { // a row that is replaced counts twice
+	// A row that is replaced counts twice.
+	if sent := int64(rows.Count); err == nil && (stored < sent || stored > sent && onDuplicate == "") {
 		err = &driver.MySQLError{Message: fmt.Sprintf("the server stored %d rows of %d", stored, rows.Count)}
 	}
 	return err
